@@ -11,7 +11,7 @@ install_packages() {
     fi
     local package missing=() sudo=()
     for package in ca-certificates cmake gcc git libc6-dev make pkg-config libcjson-dev libcsv-dev \
-        libexpat1-dev libgit2-dev libglib2.0-dev libpcre2-dev libyaml-dev "$@"; do
+        libexpat1-dev libgit2-dev libglib2.0-dev libpcre2-dev libsqlite3-dev libyaml-dev "$@"; do
         dpkg-query -W -f '${Status}\n' "$package" 2>/dev/null | grep -q 'ok installed' ||
             missing+=("$package")
     done

@@ -6,7 +6,8 @@ extern const Command command_init, command_list, command_show, command_validate,
     command_daemon_status, command_daemon_install, command_daemon_uninstall, command_task_list,
     command_task_show, command_task_wait, command_task_cancel, command_task_resume, command_clean,
     command_extract, command_plugin_list, command_plugin_show, command_plugin_new,
-    command_plugin_check;
+    command_plugin_check, command_history, command_report, command_store_copy, command_doctor,
+    command_schema, command_completion;
 
 const Command *const commands[] = {
     &command_init,
@@ -20,6 +21,8 @@ const Command *const commands[] = {
     &command_workflow,
     &command_compare,
     &command_bisect,
+    &command_history,
+    &command_report,
     &command_suite,
     &command_flakes,
     &command_trace,
@@ -33,11 +36,15 @@ const Command *const commands[] = {
     &command_task_wait,
     &command_task_cancel,
     &command_task_resume,
+    &command_store_copy,
     &command_clean,
     &command_extract,
     &command_plugin_list,
     &command_plugin_show,
     &command_plugin_new,
     &command_plugin_check,
+    &command_doctor,
+    &command_schema,
+    &command_completion,
     NULL,
 };

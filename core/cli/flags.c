@@ -70,6 +70,12 @@ const FlagInfo flag_info[FLAG_COUNT] = {
                    .type = OPTION_TALLY},
     [FLAG_FOLLOW] = {"follow", 'f', .help = "Go on showing its output until it is over"},
     [FLAG_SET] = {"set", 0, ASSIGNMENT, .help = "Set an option of the plugin; may be repeated"},
+    [FLAG_LIMIT] = {"limit", 'n', "N", "Read the newest N runs (default 200); 0 reads all",
+                    .type = OPTION_TALLY},
+    [FLAG_CSV] = {"csv", .help = "Print a row for each result, as CSV"},
+    [FLAG_OUTPUT] = {"output", 'o', "FILE", .help = "Write to FILE"},
+    [FLAG_MARKDOWN] = {"markdown", .help = "A short summary for a pull request"},
+    [FLAG_TO] = {"to", 0, "SPEC", .help = "A store: its name, or its JSON object as in a config"},
 };
 
 const Flag global_flags[] = {FLAG_CONFIG_DIR, FLAG_VERBOSE, FLAG_JSON,    FLAG_CORRELATION_ID,

@@ -51,6 +51,11 @@ typedef enum {
     FLAG_TAIL,
     FLAG_FOLLOW,
     FLAG_SET,
+    FLAG_LIMIT,
+    FLAG_CSV,
+    FLAG_OUTPUT,
+    FLAG_MARKDOWN,
+    FLAG_TO,
     FLAG_COUNT
 } Flag;
 

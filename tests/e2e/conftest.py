@@ -11,6 +11,9 @@ SOURCE = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("FORGE_BUILD", SOURCE / "build")).resolve()
 SANITIZER_EXIT = 97
 
+only_with_all = pytest.mark.skipif(not os.environ.get("FORGE_TEST_ALL"),
+                                   reason="needs a server, a browser or minutes: tests/run --all")
+
 
 class Forge:
     def __init__(self, root):

@@ -1,0 +1,12 @@
+#include "base/error.h"
+#include "cli.h"
+
+static gboolean run(Cli *cli, GError **error) {
+    return fail(error, ERROR_USAGE, "forge %s is not built yet", cli->command);
+}
+
+const Command command_history = {.name = "history",
+                                 .operands = "REPO",
+                                 .summary = "Not built yet",
+                                 .examples = "history",
+                                 .run = run};

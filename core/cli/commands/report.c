@@ -1,0 +1,12 @@
+#include "base/error.h"
+#include "cli.h"
+
+static gboolean run(Cli *cli, GError **error) {
+    return fail(error, ERROR_USAGE, "forge %s is not built yet", cli->command);
+}
+
+const Command command_report = {.name = "report",
+                                .operands = "REPO",
+                                .summary = "Not built yet",
+                                .examples = "report",
+                                .run = run};
