@@ -10,7 +10,7 @@ typedef struct {
     char *id;      /* The full hash. */
     char *subject; /* Valid UTF-8. */
     gint64 time;   /* Of the commit, in seconds since 1970. */
-    guint index;   /* In History.commits. */
+    guint index;   /* In Timeline.commits. */
 } Landmark;
 
 /* What the runs of one commit gave for one operator. */
@@ -51,7 +51,7 @@ typedef struct {
     GPtrArray *records;  /* cJSON, the newest commit first. Failed runs too. */
     GPtrArray *tracks;   /* Track, that of the newest record first. */
     guint dirty, astray; /* Runs left out: of a modified tree, and of no ancestor of HEAD. */
-} History;
+} Timeline;
 
 typedef struct {
     const char *repo;
@@ -59,8 +59,8 @@ typedef struct {
     const char *op;    /* A name or a glob. NULL for all. */
     guint limit;       /* The most runs of each type. Zero for all. */
     double regression; /* The smallest change to report, in percent. */
-} HistoryRequest;
+} TimelineRequest;
 
-History *history_read(Store *store, Git git, const HistoryRequest *request, GError **error);
-void history_free(History *history);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(History, history_free)
+Timeline *timeline_read(Store *store, Git git, const TimelineRequest *request, GError **error);
+void timeline_free(Timeline *timeline);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Timeline, timeline_free)
