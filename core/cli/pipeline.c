@@ -92,6 +92,7 @@ static gboolean run_job(Pipeline *pipeline, const Job *job, GError **error) {
     describe_report(report, document);
     if (task->role == TASK_TEST || task_has_result(task)) {
         measurement_to_json(report->measurement, document);
+        measurement_directions_to_json(report->measurement, document);
         view_results(screen, report->measurement);
     }
     if (!report->failure)

@@ -166,10 +166,9 @@ static void add_word(GString *command, const char *word) {
     g_string_append_printf(command, " %s", quoted);
 }
 
-char *session_reproduce(const Session *session, const char *verb, const char *const *words,
-                        const Sources *sources) {
+static GString *begin_command(const Session *session, const char *verb, const char *const *words) {
     const Cli *cli = session->cli;
-    g_autoptr(GString) command = g_string_new("forge");
+    GString *command = g_string_new("forge");
     g_autofree char *file = g_canonicalize_filename(session->config->file, NULL);
     g_autofree char *home = g_build_filename(cli->host->home, "configs", NULL);
     add_word(command, verb);
@@ -178,6 +177,18 @@ char *session_reproduce(const Session *session, const char *verb, const char *co
                           : file);
     for (; *words; words++)
         add_word(command, *words);
+    return command;
+}
+
+char *session_command(const Session *session, const char *verb, const char *const *words) {
+    g_autoptr(GString) command = begin_command(session, verb, words);
+    return text_mask(command->str);
+}
+
+char *session_reproduce(const Session *session, const char *verb, const char *const *words,
+                        const Sources *sources) {
+    const Cli *cli = session->cli;
+    g_autoptr(GString) command = begin_command(session, verb, words);
     if (sources && *sources->commit && !sources->dirty)
         g_string_append_printf(command, " --commit %.12s", sources->commit);
     static const Flag kept[] = {VARIABLE_FLAGS, FLAG_IN_PLACE};

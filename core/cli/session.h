@@ -44,7 +44,9 @@ gboolean session_check(Session *session, const GArray *jobs, GError **error);
 gboolean session_acquire(Session *session, gboolean measures, GError **error);
 /* The smallest change to report, in percent. */
 double session_regression(const Session *session);
-/* The command line "forge VERB REPO WORDS", with this one's variables, that works from any folder.
+/* The command line "forge VERB REPO WORDS", which works from any folder. */
+char *session_command(const Session *session, const char *verb, const char *const *words);
+/* Likewise, with this command's variables.
  * With `sources`, which may be NULL, it names their commit unless they are dirty. */
 char *session_reproduce(const Session *session, const char *verb, const char *const *words,
                         const Sources *sources);

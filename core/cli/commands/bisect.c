@@ -1,6 +1,7 @@
 #include "base/error.h"
 #include "bisect/graph.h"
 #include "bisect_view.h"
+#include "chronicle.h"
 #include "engine/checkout.h"
 #include "suite/probe_case.h"
 #include "suite/suite.h"
@@ -110,9 +111,6 @@ static gboolean search(Session *session, BisectRequest *request, CaseProbe *prob
 }
 
 static gboolean run(Cli *cli, GError **error) {
-    if (!cli_flag(cli, FLAG_GOOD))
-        return fail(error, ERROR_USAGE,
-                    "--good is missing: name a commit that is known to be good");
     g_autoptr(Session) session = session_open(cli, TRUE, error);
     g_auto(CaseProbe) probe = {0};
     BisectRequest request = {.test = {.repeat = 1},
@@ -124,21 +122,25 @@ static gboolean run(Cli *cli, GError **error) {
         !choose_tasks(session, &request, &probe, error))
         return FALSE;
     Workspace *workspace = session->engine->workspace;
-    g_autofree char *good = workspace_resolve(workspace, cli_flag(cli, FLAG_GOOD), error);
-    g_autofree char *bad =
-        good ? workspace_resolve(workspace,
-                                 cli_flag(cli, FLAG_BAD) ? cli_flag(cli, FLAG_BAD) : "HEAD", error)
-             : NULL;
+    g_autofree char *bad = workspace_resolve(
+        workspace, cli_flag(cli, FLAG_BAD) ? cli_flag(cli, FLAG_BAD) : "HEAD", error);
+    if (!bad)
+        return FALSE;
+    request.bad = bad;
+    workspace_aim(workspace, bad, 0);
+    if (!choose_settings(session, &request.settings, error) || !session_need_store(session, error))
+        return FALSE;
+    g_autofree char *good =
+        cli_flag(cli, FLAG_GOOD)
+            ? workspace_resolve(workspace, cli_flag(cli, FLAG_GOOD), error)
+            : chronicle_known_good(session, &request, probe.item ? probe.item->id : NULL, error);
     g_autofree char *base =
-        bad ? graph_merge_base(workspace_git(workspace), good, bad, error) : NULL;
+        good ? graph_merge_base(workspace_git(workspace), good, bad, error) : NULL;
     if (!base)
         return FALSE;
     request.good = good;
-    request.bad = bad;
     request.base = base;
-    workspace_aim(workspace, bad, 0);
-    return choose_settings(session, &request.settings, error) &&
-           session_need_store(session, error) && check(session, &probe, error) &&
+    return check(session, &probe, error) &&
            (cli_flag(cli, FLAG_DRY_RUN) || search(session, &request, &probe, error));
 }
 
@@ -147,6 +149,7 @@ const Command command_bisect = {
     .operands = "REPO",
     .summary = "Find the commits that broke or slowed a test",
     .examples = "bisect my_repo -g v1.0 -b HEAD -t acc --op softmax\n"
+                "bisect my_repo -t perf\n"
                 "bisect my_repo -g v1.0 -t perf --jobs 4 --daemon\n"
                 "bisect my_repo -g v1.0 -t perf --op matmul --threshold 15\n"
                 "bisect my_repo -g v1.0 --case add_fp16\n"

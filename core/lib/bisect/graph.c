@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/list.h"
+#include "workspace/commit_table.h"
 
 typedef char *Word;
 
@@ -65,7 +66,7 @@ Graph *graph_read(Git git, const char *good, const char *bad, Range range, GErro
         return NULL;
     Graph *graph = g_new(Graph, 1);
     *graph = (Graph){.commits = g_ptr_array_new_with_free_func(commit_free),
-                     .indexes = g_hash_table_new(g_str_hash, g_str_equal),
+                     .indexes = commit_table_new(),
                      .range = range};
     add_commit(graph, (char *[]){(char *)good, NULL});
     if (range != RANGE_DESCENDANTS)

@@ -1,18 +1,12 @@
 #include "bisect/stored.h"
 
-#include "base/list.h"
-
-#include <string.h>
-
-/* The Python tool stored hashes of seven digits or more. */
-enum { SHORT_HASH = 7, MOST_PER_COMMIT = 4 };
+enum { MOST_PER_COMMIT = 4 };
 
 typedef struct {
     const Engine *engine;
     const Likeness *likeness;
     const Graph *graph;
     const Symptom *symptom;
-    GHashTable *by_prefix; /* To the full id. */
     guint8 *counts;
     size_t commit; /* Of the record in hand. */
     GPtrArray *observations;
@@ -20,11 +14,7 @@ typedef struct {
 
 static gboolean is_in_range(const forge_record *record, void *user) {
     Reader *reader = user;
-    char prefix[SHORT_HASH + 1];
-    g_strlcpy(prefix, record->commit, sizeof prefix);
-    const char *id = g_hash_table_lookup(reader->by_prefix, prefix);
-    id = id && g_str_has_prefix(id, record->commit) ? id : record->commit;
-    return graph_find(reader->graph, id, &reader->commit) &&
+    return graph_find(reader->graph, record->commit, &reader->commit) &&
            reader->counts[reader->commit] < MOST_PER_COMMIT;
 }
 
@@ -58,12 +48,14 @@ static void observation_free(gpointer data) {
 
 GPtrArray *stored_observations(Engine *engine, Store *store, const Likeness *likeness,
                                const Graph *graph, const Symptom *symptom) {
-    g_autoptr(GHashTable) by_prefix = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    EACH (forge_commit, commit, graph->commits)
-        g_hash_table_insert(by_prefix, g_strndup(commit->id, SHORT_HASH), (char *)commit->id);
     g_autofree guint8 *counts = g_new0(guint8, graph->commits->len);
-    Reader reader = {engine,    likeness, graph, symptom,
-                     by_prefix, counts,   0,     g_ptr_array_new_with_free_func(observation_free)};
+    Reader reader = {engine,
+                     likeness,
+                     graph,
+                     symptom,
+                     counts,
+                     0,
+                     g_ptr_array_new_with_free_func(observation_free)};
     forge_query query = {sizeof query, likeness->repo, "test", likeness->type, NULL};
     g_autoptr(GError) error = NULL;
     if (!store_visit(store, &query, is_in_range, take, &reader, &error))

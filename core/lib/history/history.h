@@ -1,17 +1,9 @@
 /* Stored test results, laid along the commits. */
 #pragma once
 
-#include "results/baseline.h"
+#include "config/config.h"
+#include "history/runs.h"
 #include "results/compare.h"
-#include "workspace/git.h"
-
-/* A commit that has results. */
-typedef struct {
-    char *id;      /* The full hash. */
-    char *subject; /* Valid UTF-8. */
-    gint64 time;   /* Of the commit, in seconds since 1970. */
-    guint index;   /* In Timeline.commits. */
-} Landmark;
 
 /* What the runs of one commit gave for one operator. */
 typedef struct {
@@ -27,40 +19,56 @@ typedef struct {
     double before, after; /* The levels. */
     double percent;
     Verdict verdict; /* Regressed or improved; VERDICT_NONE if the direction is unknown. */
-} Shift;
+} LevelShift;
+
+typedef struct {
+    const Landmark *commit;
+    guint passed, failed;
+} Checkup;
+
+/* How a test fared with one value of --op. */
+typedef struct {
+    const char *op;      /* NULL without --op. */
+    GArray *checkups;    /* Checkup, the oldest first. At least one. */
+    const cJSON *newest; /* The record of its newest commit's last run. */
+} Health;
 
 /* The runs of one test that may be compared with each other: the same machine and variables. */
 typedef struct {
-    char *type, *machine;
-    cJSON *variables;
-    const cJSON *newest; /* The record of its newest commit's last run, which may have failed. */
-    GPtrArray *trends;   /* Trend, in the order first seen. */
+    const char *type;
+    const char *machine;    /* "" in the Python tool's records. */
+    const cJSON *variables; /* May be NULL. */
+    const cJSON *newest;    /* The record of its newest commit's last run, which may have failed. */
+    GPtrArray *trends;      /* Trend, in the order first seen. */
+    GPtrArray *healths;     /* Health, likewise. */
 } Track;
 
 typedef struct {
     const Track *track;
     char *op, *unit;
+    const char *selector; /* The --op of its newest run, or NULL. */
     forge_direction better;
     GArray *points; /* Point, the oldest first. At least one. */
-    GArray *shifts; /* Shift, the oldest first. */
+    GArray *shifts; /* LevelShift, the oldest first. */
     double noise;   /* A point's standard deviation, as a fraction of its level. NaN if unknown. */
 } Trend;
 
 typedef struct {
-    GPtrArray *commits;  /* Landmark, the oldest first. */
-    GPtrArray *records;  /* cJSON, the newest commit first. Failed runs too. */
-    GPtrArray *tracks;   /* Track, that of the newest record first. */
-    guint dirty, astray; /* Runs left out: of a modified tree, and of no ancestor of HEAD. */
+    Runs *runs;
+    GPtrArray *commits; /* Landmark: those on the line that have runs, the oldest first. */
+    GPtrArray *records; /* cJSON, the newest commit first. Failed runs and side branches too. */
+    GPtrArray *tracks;  /* Track, that of the newest record first. */
 } Timeline;
 
-typedef struct {
-    const char *repo;
-    const char *type;  /* NULL for all. */
-    const char *op;    /* A name or a glob. NULL for all. */
-    guint limit;       /* The most runs of each type. Zero for all. */
-    double regression; /* The smallest change to report, in percent. */
-} TimelineRequest;
-
-Timeline *timeline_read(Store *store, Git git, const TimelineRequest *request, GError **error);
+/* `regression` is the smallest change to report, in percent. */
+Timeline *timeline_read(const RunQuery *query, const Config *config, double regression,
+                        GError **error);
 void timeline_free(Timeline *timeline);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Timeline, timeline_free)
+
+static inline const Point *trend_point(const Trend *trend, guint index) {
+    return &g_array_index(trend->points, Point, index);
+}
+
+/* The newest commit on which every run passed, or NULL. */
+const Checkup *health_last_good(const Health *health);

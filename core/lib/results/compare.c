@@ -2,6 +2,7 @@
 
 #include "base/list.h"
 #include "base/student.h"
+#include "results/scale.h"
 
 #include <math.h>
 
@@ -10,23 +11,12 @@ static const double TRIM = 0.2;
 /* The standard error of a median, over that of a mean. */
 static const double MEDIAN_ERROR = 1.2533;
 
-/* Timings vary by factors, so they are compared as logarithms. Other values are divided by the
- * baseline's size. Either way a difference is a relative change. */
-typedef struct {
-    gboolean logarithmic;
-    double size;
-} Scale;
-
 typedef struct {
     double centre, error, freedom;
 } Estimate;
 
 static double sample(const Series *series, guint index) {
     return g_array_index(series->samples, double, index);
-}
-
-static double scaled(Scale scale, double value) {
-    return scale.logarithmic ? log(value) : value / scale.size;
 }
 
 static double to_percent(Scale scale, double difference) {
@@ -43,7 +33,7 @@ static double squared_deviations(const GArray *values) {
 static GArray *scaled_samples(const Series *series, Scale scale) {
     GArray *values = g_array_copy(series->samples);
     for (guint i = 0; i < values->len; i++)
-        g_array_index(values, double, i) = scaled(scale, sample(series, i));
+        g_array_index(values, double, i) = scale_apply(scale, sample(series, i));
     return values;
 }
 
@@ -56,7 +46,7 @@ static Estimate estimate_unpaired(const Series *before, const Series *after, con
     double variance = (squared_deviations(a) + squared_deviations(b)) / freedom;
     /* An extreme varies no more than one run does. */
     double share = how == AGGREGATE_MIN || how == AGGREGATE_MAX ? 2 : 1.0 / a->len + 1.0 / b->len;
-    return (Estimate){scaled(scale, change->current) - scaled(scale, change->baseline),
+    return (Estimate){scale_apply(scale, change->current) - scale_apply(scale, change->baseline),
                       sqrt(variance * share) * (how == AGGREGATE_MEDIAN ? MEDIAN_ERROR : 1),
                       freedom};
 }
@@ -67,7 +57,7 @@ static Estimate estimate_paired(const Series *before, const Series *after, Scale
     double *sorted = &g_array_index(differences, double, 0);
     guint count = differences->len, cut = (guint)(TRIM * count), kept = count - 2 * cut;
     for (guint i = 0; i < count; i++)
-        sorted[i] -= scaled(scale, sample(before, i));
+        sorted[i] -= scale_apply(scale, sample(before, i));
     g_array_sort(differences, aggregate_order);
     double sum = 0;
     for (guint i = 0; i < count; i++) {
@@ -78,6 +68,12 @@ static Estimate estimate_paired(const Series *before, const Series *after, Scale
                       kept - 1.0};
 }
 
+Verdict verdict_of_move(double move, forge_direction better) {
+    if (better == FORGE_NO_DIRECTION)
+        return VERDICT_NONE;
+    return (move > 0) == (better == FORGE_LOWER_IS_BETTER) ? VERDICT_REGRESSED : VERDICT_IMPROVED;
+}
+
 static Verdict judge(const Change *change, forge_direction better, double regression) {
     if (better == FORGE_NO_DIRECTION)
         return VERDICT_NONE;
@@ -86,8 +82,7 @@ static Verdict judge(const Change *change, forge_direction better, double regres
     double least = regression * (1 - 1e-9);
     if (change->percent != 0 && fabs(change->percent) >= least &&
         (rough || change->low > 0 || change->high < 0))
-        return (change->percent > 0) == (better == FORGE_LOWER_IS_BETTER) ? VERDICT_REGRESSED
-                                                                          : VERDICT_IMPROVED;
+        return verdict_of_move(change->percent, better);
     return rough || (change->low >= -regression && change->high <= regression) ? VERDICT_SAME
                                                                                : VERDICT_UNSURE;
 }

@@ -33,6 +33,8 @@ enum { COMPARE_FEWEST_RUNS = 3 };
 GPtrArray *compare_measurements(const Measurement *baseline, const Measurement *current,
                                 const Judging *judging);
 guint compare_count(GPtrArray *changes, Verdict verdict);
+/* What a move up or down, which is not zero, means. */
+Verdict verdict_of_move(double move, forge_direction better);
 /* NULL for VERDICT_NONE. */
 const char *verdict_name(Verdict verdict);
 cJSON *compare_to_json(GPtrArray *changes);

@@ -111,6 +111,16 @@ void measurement_to_json(const Measurement *measurement, cJSON *record) {
         cJSON_AddNumberToObject(record, "left_out", (double)measurement->left_out);
 }
 
+void measurement_directions_to_json(const Measurement *measurement, cJSON *record) {
+    cJSON *higher = NULL;
+    EACH (Series, series, measurement->series) {
+        if (series->better && !higher)
+            higher = cJSON_AddObjectToObject(record, "higher_is_better");
+        if (series->better == FORGE_HIGHER_IS_BETTER)
+            cJSON_AddTrueToObject(higher, series->name);
+    }
+}
+
 static void read_samples(Series *series, const cJSON *samples) {
     g_array_set_size(series->samples, 0);
     for (const cJSON *sample = samples->child; sample; sample = sample->next)
@@ -126,12 +136,15 @@ Measurement *measurement_from_json(const cJSON *record) {
         return NULL;
     Measurement *measurement = measurement_new();
     const char *unit = json_text(record, "unit", "");
-    const cJSON *member = NULL;
+    const cJSON *higher = json_get(record, "higher_is_better"), *member = NULL;
     cJSON_ArrayForEach (member, results)
         if (cJSON_IsNumber(member) && isfinite(member->valuedouble))
             measurement_set(measurement, member->string, member->valuedouble, unit,
-                            FORGE_NO_DIRECTION);
+                            higher ? FORGE_LOWER_IS_BETTER : FORGE_NO_DIRECTION);
     Series *series = NULL;
+    cJSON_ArrayForEach (member, higher)
+        if (member->string && (series = measurement_find(measurement, member->string)))
+            series->better = FORGE_HIGHER_IS_BETTER;
     cJSON_ArrayForEach (member, json_get(record, "samples"))
         if (member->string && (series = measurement_find(measurement, member->string)))
             read_samples(series, member);

@@ -42,5 +42,7 @@ gboolean measurement_add_run(Measurement *measurement, const Measurement *run, A
 
 /* The fields "results", "samples" and "unit" of a record, and those that go with them. */
 void measurement_to_json(const Measurement *measurement, cJSON *record);
+/* The field "higher_is_better", unless no series has a direction. */
+void measurement_directions_to_json(const Measurement *measurement, cJSON *record);
 /* NULL if "results" is not an object of numbers. */
 Measurement *measurement_from_json(const cJSON *record);

@@ -1,0 +1,147 @@
+#include "chronicle.h"
+
+#include "base/error.h"
+#include "base/list.h"
+#include "history/good.h"
+
+#include <math.h>
+
+enum { USUAL_LIMIT = 200, KNOWN_GOOD_LIMIT = 2000 };
+
+static RunQuery query_for(const Session *session, const char *tip) {
+    return (RunQuery){.store = session->store,
+                      .git = workspace_git(session->engine->workspace),
+                      .tip = tip,
+                      .repo = session->config->name,
+                      .kind = "test"};
+}
+
+/* Without --limit each test has a share of its own, so that a frequent one hides no nightly one. */
+static GPtrArray *choose_types(const Session *session) {
+    const char *type = cli_flag(session->cli, FLAG_TYPE);
+    const Task *test = type ? config_test(session->config, type, NULL) : NULL;
+    GPtrArray *types = g_ptr_array_new();
+    if (type)
+        g_ptr_array_add(types, (char *)(test ? test->type : type));
+    else if (!cli_flag(session->cli, FLAG_LIMIT) && session->engine->workspace->is_git)
+        EACH (Task, task, session->config->tasks)
+            if (task->role == TASK_TEST)
+                g_ptr_array_add(types, (char *)task->type);
+    return types;
+}
+
+Timeline *chronicle_read(Session *session, GError **error) {
+    const Cli *cli = session->cli;
+    const Workspace *workspace = session->engine->workspace;
+    if (!session_need_store(session, error) || !problems_check(session->config->problems, error))
+        return NULL;
+    const char *revision = cli_operand(cli, 1), *type = cli_flag(cli, FLAG_TYPE);
+    g_autofree char *tip = NULL;
+    if ((workspace->is_git || revision) &&
+        !(tip = workspace_resolve(workspace, revision ? revision : "HEAD", error)))
+        return NULL;
+    g_autoptr(GPtrArray) types = choose_types(session);
+    RunQuery query = query_for(session, tip);
+    query.types = types->len ? types : NULL;
+    query.op = cli_flag(cli, FLAG_OP);
+    query.limit = (guint)flag_number(&cli->arguments, FLAG_LIMIT, USUAL_LIMIT);
+    g_autoptr(Timeline) timeline =
+        timeline_read(&query, session->config, session_regression(session), error);
+    /* A type that the config no longer has is a mistake only if nothing is stored under it. */
+    return timeline &&
+                   (!type || timeline->records->len || config_test(session->config, type, error))
+               ? g_steal_pointer(&timeline)
+               : NULL;
+}
+
+static void add_flag(GPtrArray *words, Flag flag, char *value) {
+    g_ptr_array_add(words, g_strconcat("--", flag_info[flag].name, NULL));
+    g_ptr_array_add(words, value);
+}
+
+/* `regression` is NaN for the config's. */
+static char *bisect_command(const Session *session, const Track *track, const char *op,
+                            const Landmark *good, const Landmark *bad, double regression) {
+    if (!*good->id)
+        return NULL;
+    g_autoptr(GPtrArray) words = strings_new();
+    add_flag(words, FLAG_GOOD, g_strndup(good->id, 12));
+    add_flag(words, FLAG_BAD, g_strndup(bad->id, 12));
+    add_flag(words, FLAG_TYPE, g_strdup(track->type));
+    if (op)
+        add_flag(words, FLAG_OP, g_strdup(op));
+    if (!isnan(regression))
+        add_flag(words, FLAG_REGRESSION, g_strdup_printf("%.2g", regression));
+    const cJSON *variable = NULL;
+    cJSON_ArrayForEach (variable, track->variables)
+        if (variable->string && variable->valuestring &&
+            g_strcmp0(variable->valuestring,
+                      json_text(session->config->vars, variable->string, NULL)) != 0)
+            add_flag(words, FLAG_ARG,
+                     g_strconcat(variable->string, "=", variable->valuestring, NULL));
+    return session_command(session, "bisect", strings_view(words));
+}
+
+char *chronicle_bisect_command(const Session *session, const Trend *trend,
+                               const LevelShift *shift) {
+    const Task *test = config_test(session->config, trend->track->type, NULL);
+    if (shift->verdict != VERDICT_REGRESSED || !test || !task_is_measured(test))
+        return NULL;
+    /* A search rules out only changes of the size to report, so that must be well below this one.
+     */
+    const BisectConfig *settings = &session->config->bisect;
+    double half = fabs(shift->percent) / 2;
+    gboolean fits = half >= settings->regression && isnan(settings->threshold);
+    /* With the run's own --op: a result's name may be no value that the steps accept. */
+    return bisect_command(
+        session, trend->track, trend->selector, trend_point(trend, shift->good)->commit,
+        trend_point(trend, shift->bad)->commit, fits ? NAN : MIN(half, settings->regression));
+}
+
+char *chronicle_failure_command(const Session *session, const Track *track, const Health *health) {
+    const Checkup *good = health_last_good(health);
+    if (!good || good == &g_array_index(health->checkups, Checkup, health->checkups->len - 1))
+        return NULL;
+    return bisect_command(session, track, health->op, good->commit, good[1].commit, NAN);
+}
+
+static gboolean find_good(const Session *session, const BisectRequest *request, const char *case_id,
+                          KnownGood *good, GError **error) {
+    RunQuery query = query_for(session, request->bad);
+    query.limit = KNOWN_GOOD_LIMIT;
+    const Task *test = request->test.task;
+    g_auto(Likeness) likeness = {0};
+    if (!test)
+        return known_good_passing(&query, good, error);
+    if (case_id) {
+        query.kind = "suite";
+        return known_good_case(&query, case_id, good, error);
+    }
+    if (!engine_likeness(session->engine, test, &likeness, error))
+        return FALSE;
+    g_autoptr(GPtrArray) types = g_ptr_array_new();
+    g_ptr_array_add(types, (char *)test->type);
+    query.types = types;
+    query.op = likeness.op;
+    query.likeness = &likeness;
+    return task_is_measured(test)
+               ? known_good_measured(&query, session->config, &request->settings, good, error)
+               : known_good_passing(&query, good, error);
+}
+
+char *chronicle_known_good(const Session *session, const BisectRequest *request,
+                           const char *case_id, GError **error) {
+    g_auto(KnownGood) good = {0};
+    if (!problems_check(session->config->problems, error) ||
+        !find_good(session, request, case_id, &good, error))
+        return NULL;
+    if (good.commit)
+        screen_say(session->cli->screen, SAY_INFO, "From the history, the good commit is %.12s: %s",
+                   good.commit, good.reason);
+    else
+        error_set(error, ERROR_USAGE,
+                  "--good is missing, and no ancestor of %.12s has a stored run like this one that "
+                  "passed: name a commit that is known to be good",
+                  request->bad);
+    return g_steal_pointer(&good.commit);
+}

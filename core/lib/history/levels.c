@@ -1,0 +1,211 @@
+/* Lone spikes are smoothed away. Seeded binary segmentation then proposes too many cuts, and those
+ * that Student's test does not bear out are dropped, the weakest first. */
+#include "history/levels.h"
+
+#include "base/student.h"
+#include "results/scale.h"
+
+#include <math.h>
+
+enum { FEWEST_POINTS = 3, SHORTEST_WINDOW = 4 };
+/* In standard deviations. */
+static const double SPIKE = 3, PROPOSAL = 3, SIZE_DOUBT = 3;
+/* A cut may be wherever the fit loses less than this many variances: odds of 1,000 to 1. */
+static const double PLACE_DOUBT = 13.8;
+/* The median distance between two normal values, in standard deviations. */
+static const double MEDIAN_GAP = 0.9539;
+/* Below this, differences are rounding. */
+static const double LEAST_NOISE = 1e-6;
+
+typedef struct {
+    guint count;
+    Scale scale;
+    double origin;
+    double *values; /* Scaled, less the origin, and smoothed. */
+    double *sums;   /* sums[i] is that of the values before i. */
+    GArray *spikes; /* Their heights. */
+    GArray *cuts;   /* guint, rising, from 0 to count. */
+    double noise;
+} Fit;
+
+static guint cut_at(const Fit *fit, guint index) {
+    return g_array_index(fit->cuts, guint, index);
+}
+
+static double level(const Fit *fit, guint from, guint to) {
+    return (fit->sums[to] - fit->sums[from]) / (to - from);
+}
+
+static double step(const Fit *fit, guint from, guint at, guint to) {
+    return level(fit, at, to) - level(fit, from, at);
+}
+
+/* How much a cut lowers the sum of squares. */
+static double gain(const Fit *fit, guint from, guint at, guint to) {
+    double height = step(fit, from, at, to);
+    return height * height * (at - from) * (to - at) / (to - from);
+}
+
+static guint best_cut(const Fit *fit, guint from, guint to, double *most) {
+    guint best = from + 1;
+    *most = 0;
+    for (guint at = from + 1; at < to; at++) {
+        double gained = gain(fit, from, at, to);
+        best = gained > *most ? at : best;
+        *most = MAX(*most, gained);
+    }
+    return best;
+}
+
+static void smooth(Fit *fit, const double *raw) {
+    g_autoptr(GArray) gaps = g_array_sized_new(FALSE, FALSE, sizeof(double), fit->count);
+    for (guint i = 1; i < fit->count; i++)
+        g_array_append_vals(gaps, &(double){fabs(raw[i] - raw[i - 1])}, 1);
+    /* The lower median: of two gaps, one may be the step. */
+    g_array_sort(gaps, aggregate_order);
+    fit->noise = MAX(g_array_index(gaps, double, (gaps->len - 1) / 2) / MEDIAN_GAP, LEAST_NOISE);
+    for (guint i = 0; i < fit->count; i++) {
+        gboolean inner = i && i + 1 < fit->count;
+        double calm = inner
+                          ? CLAMP(raw[i], MIN(raw[i - 1], raw[i + 1]), MAX(raw[i - 1], raw[i + 1]))
+                          : raw[i];
+        double height = fabs(raw[i] - calm);
+        if (height > SPIKE * fit->noise)
+            g_array_append_val(fit->spikes, height);
+        fit->values[i] = height > SPIKE * fit->noise ? calm : raw[i];
+        fit->sums[i + 1] = fit->sums[i] + fit->values[i];
+    }
+}
+
+/* Windows of every size are tried, since a short bump hardly moves the mean of a long stretch. Of
+ * good cuts, one near the middle keeps the recursion shallow. */
+static void propose(Fit *fit, guint from, guint to) {
+    guint best = 0;
+    double most = pow(PROPOSAL * fit->noise, 2);
+    for (guint size = to - from; size > 1; size = size > SHORTEST_WINDOW ? (size + 1) / 2 : 0)
+        for (guint start = from; start + size / 2 < to; start += size / 2) {
+            double gained = 0;
+            guint at = best_cut(fit, start, MIN(start + size, to), &gained);
+            gained *= 1 + 1e-6 * MIN(at - from, to - at) / (to - from);
+            best = gained > most ? at : best;
+            most = MAX(most, gained);
+        }
+    if (!best)
+        return;
+    propose(fit, from, best);
+    g_array_append_val(fit->cuts, best);
+    propose(fit, best, to);
+}
+
+/* Moves each cut to its best place between its neighbours, and measures the noise that is left. */
+static void refit(Fit *fit) {
+    double gained = 0, squares = 0;
+    for (guint i = 1; i + 1 < fit->cuts->len; i++)
+        g_array_index(fit->cuts, guint, i) =
+            best_cut(fit, cut_at(fit, i - 1), cut_at(fit, i + 1), &gained);
+    for (guint i = 1; i < fit->cuts->len; i++) {
+        double mean = level(fit, cut_at(fit, i - 1), cut_at(fit, i));
+        for (guint at = cut_at(fit, i - 1); at < cut_at(fit, i); at++)
+            squares += (fit->values[at] - mean) * (fit->values[at] - mean);
+    }
+    fit->noise = MAX(sqrt(squares / MAX(fit->count + 1 - fit->cuts->len, 1)), LEAST_NOISE);
+}
+
+/* Whether `length` spikes in a row could make a step of this height. */
+static gboolean may_be_spikes(const Fit *fit, double height, guint length, double risk) {
+    guint alike = 0;
+    for (guint i = 0; i < fit->spikes->len; i++)
+        alike += g_array_index(fit->spikes, double, i) > height / 2 ? 1 : 0;
+    return fit->count * pow((double)alike / fit->count, length) > risk;
+}
+
+/* Student's t of a cut, or zero if it may be no step at all. */
+static double strength(const Fit *fit, guint index, double risk) {
+    guint from = cut_at(fit, index - 1), at = cut_at(fit, index), to = cut_at(fit, index + 1);
+    /* A first result alone is often a cold start, and nothing before it says otherwise. */
+    return at == 1 ||
+                   may_be_spikes(fit, fabs(step(fit, from, at, to)), MIN(at - from, to - at), risk)
+               ? 0
+               : sqrt(gain(fit, from, at, to)) / fit->noise;
+}
+
+/* Drops each cut that is too weak and no stronger than its neighbours. FALSE if there is none. */
+static gboolean prune(Fit *fit, double risk) {
+    guint count = fit->cuts->len, freedom = fit->count + 1 - count, kept = 1;
+    if (count == 2)
+        return FALSE;
+    double needed = freedom ? student_quantile(1 - risk / fit->count / 2, freedom) : INFINITY;
+    g_autofree double *strengths = g_new(double, count);
+    strengths[0] = strengths[count - 1] = INFINITY;
+    for (guint i = 1; i + 1 < count; i++)
+        strengths[i] = strength(fit, i, risk);
+    for (guint i = 1; i < count; i++)
+        if (strengths[i] >= needed || strengths[i] >= strengths[i - 1] ||
+            strengths[i] > strengths[i + 1])
+            g_array_index(fit->cuts, guint, kept++) = cut_at(fit, i);
+    g_array_set_size(fit->cuts, kept);
+    return kept < count;
+}
+
+static LevelShift describe(const Fit *fit, guint from, guint at, guint to) {
+    LevelShift shift = {.at = at,
+                        .good = at - 1,
+                        .bad = at,
+                        .before = scale_undo(fit->scale, fit->origin + level(fit, from, at)),
+                        .after = scale_undo(fit->scale, fit->origin + level(fit, at, to))};
+    shift.percent = 100 * (shift.after - shift.before) / fabs(shift.before);
+    double enough = gain(fit, from, at, to) - PLACE_DOUBT * fit->noise * fit->noise;
+    for (guint other = from + 1; other < to; other++)
+        if (gain(fit, from, other, to) >= enough) {
+            shift.good = MIN(shift.good, other - 1);
+            shift.bad = MAX(shift.bad, other);
+        }
+    return shift;
+}
+
+static void report(const Fit *fit, Trend *trend, double regression) {
+    for (guint i = 1; i + 1 < fit->cuts->len; i++) {
+        guint from = cut_at(fit, i - 1), at = cut_at(fit, i), to = cut_at(fit, i + 1);
+        LevelShift shift = describe(fit, from, at, to);
+        shift.verdict = verdict_of_move(shift.percent, trend->better);
+        /* A step of just the size to report measures a little less every other time. */
+        double doubt = SIZE_DOUBT * fit->noise / sqrt(gain(fit, from, at, to));
+        if (fabs(shift.percent) * (1 + doubt) >= regression)
+            g_array_append_val(trend->shifts, shift);
+    }
+}
+
+static Scale scale_of(const Trend *trend) {
+    Scale scale = {.logarithmic = TRUE};
+    for (guint i = 0; i < trend->points->len; i++) {
+        scale.logarithmic &= trend_point(trend, i)->value > 0;
+        scale.size += fabs(trend_point(trend, i)->value) / trend->points->len;
+    }
+    return scale;
+}
+
+void levels_find(Trend *trend, double regression, double risk) {
+    guint count = trend->points->len;
+    Scale scale = scale_of(trend);
+    trend->noise = NAN;
+    if (count < FEWEST_POINTS || scale.size == 0)
+        return;
+    g_autofree double *raw = g_new(double, count);
+    g_autofree double *values = g_new(double, count);
+    g_autofree double *sums = g_new0(double, count + 1);
+    g_autoptr(GArray) spikes = g_array_new(FALSE, FALSE, sizeof(double));
+    g_autoptr(GArray) cuts = g_array_new(FALSE, TRUE, sizeof(guint));
+    /* An origin of zero brings a level of zero back exactly. */
+    double origin = scale.logarithmic ? log(scale.size) : 0;
+    Fit fit = {count, scale, origin, values, sums, spikes, g_array_set_size(cuts, 1), 0};
+    for (guint i = 0; i < count; i++)
+        raw[i] = scale_apply(scale, trend_point(trend, i)->value) - origin;
+    smooth(&fit, raw);
+    propose(&fit, 0, count);
+    g_array_append_val(cuts, count);
+    do
+        refit(&fit);
+    while (prune(&fit, risk));
+    report(&fit, trend, regression);
+    trend->noise = fit.noise > LEAST_NOISE ? fit.noise : 0;
+}

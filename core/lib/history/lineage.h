@@ -1,0 +1,34 @@
+/* The ancestors of a commit, read from git only as far back as they are asked for. */
+#pragma once
+
+#include "workspace/git.h"
+
+typedef struct Landmark Landmark;
+struct Landmark {
+    char *id;      /* The full hash. Outside git, "". */
+    char *subject; /* Valid UTF-8. */
+    gint64 time;   /* Of the commit, in seconds since 1970. */
+    guint depth;   /* From 0 at the tip, in the order in which git lists them. */
+    gint64 since;  /* The earliest time of this commit and those of less depth. */
+    GStrv parents;
+    gboolean has_runs; /* For lineage_arrange(), which sets the next two. */
+    guint order;       /* Parents have lower numbers than their children. */
+    gboolean on_line;
+    guint index; /* In Timeline.commits. */
+};
+
+typedef struct Lineage Lineage;
+
+/* `tip` is a full hash. With NULL there is no git, and the line is made by lineage_append(). */
+Lineage *lineage_new(Git git, const char *tip);
+void lineage_free(Lineage *lineage);
+
+/* Sets *found, to NULL if the hash, which may be short, is of no ancestor. Without `deepen` it
+ * looks only among the commits that are read already. */
+gboolean lineage_find(Lineage *lineage, const char *id, gboolean deepen, Landmark **found,
+                      GError **error);
+/* A stand-in for a commit, older than those before it. */
+Landmark *lineage_append(Lineage *lineage, const char *subject, gint64 time);
+/* Finds the line: the chain of ancestors that has the most commits with runs. Only along a chain
+ * does a fault stay once it is in; a side branch that forked earlier would look like its fix. */
+void lineage_arrange(Lineage *lineage);
