@@ -23,11 +23,8 @@ static Measurement *measure(GRand *random, guint operators, guint runs, double m
         g_autofree char *name = g_strdup_printf("op%u", op);
         GArray *samples = g_array_set_size(
             measurement_set(measurement, name, 0, "us", FORGE_LOWER_IS_BETTER)->samples, runs);
-        for (guint i = 0; i < runs; i++) {
-            double normal =
-                sqrt(-2 * log(1 - g_rand_double(random))) * cos(2 * G_PI * g_rand_double(random));
-            g_array_index(samples, double, i) = mean * (1 + noise * normal);
-        }
+        for (guint i = 0; i < runs; i++)
+            g_array_index(samples, double, i) = mean * (1 + noise * random_normal(random));
     }
     return measurement;
 }

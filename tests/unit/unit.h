@@ -3,6 +3,7 @@
 
 #include "base/file.h"
 
+#include <math.h>
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stdint.h>
@@ -32,4 +33,8 @@ static inline Fd file_holding(const char *text, size_t length) {
     Fd fd = memfd_create("test", 0);
     assert_true(fd_write(fd, text, length));
     return fd;
+}
+
+static inline double random_normal(GRand *random) {
+    return sqrt(-2 * log(1 - g_rand_double(random))) * cos(2 * G_PI * g_rand_double(random));
 }

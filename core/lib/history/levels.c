@@ -1,4 +1,4 @@
-/* Lone spikes are smoothed away. Seeded binary segmentation then proposes too many cuts, and those
+/* Spikes are smoothed away. Seeded binary segmentation then proposes too many cuts, and those
  * that Student's test does not bear out are dropped, the weakest first. */
 #include "history/levels.h"
 
@@ -7,7 +7,7 @@
 
 #include <math.h>
 
-enum { FEWEST_POINTS = 3, SHORTEST_WINDOW = 4 };
+enum { FEWEST_POINTS = 3, LONGEST_SPIKE = 2, SHORTEST_WINDOW = 4 };
 /* In standard deviations. */
 static const double SPIKE = 3, PROPOSAL = 3, SIZE_DOUBT = 3;
 /* A cut may be wherever the fit loses less than this many variances: odds of 1,000 to 1. */
@@ -21,7 +21,8 @@ typedef struct {
     guint count;
     Scale scale;
     double origin;
-    double *values; /* Scaled, less the origin, and smoothed. */
+    double *raw;    /* Scaled, less the origin. */
+    double *values; /* Smoothed. */
     double *sums;   /* sums[i] is that of the values before i. */
     GArray *spikes; /* Their heights. */
     GArray *cuts;   /* guint, rising, from 0 to count. */
@@ -57,18 +58,23 @@ static guint best_cut(const Fit *fit, guint from, guint to, double *most) {
     return best;
 }
 
-static void smooth(Fit *fit, const double *raw) {
+static double rough_noise(const Fit *fit) {
+    const double *raw = fit->raw;
     g_autoptr(GArray) gaps = g_array_sized_new(FALSE, FALSE, sizeof(double), fit->count);
     for (guint i = 1; i < fit->count; i++)
         g_array_append_vals(gaps, &(double){fabs(raw[i] - raw[i - 1])}, 1);
     /* The lower median: of two gaps, one may be the step. */
     g_array_sort(gaps, aggregate_order);
-    fit->noise = MAX(g_array_index(gaps, double, (gaps->len - 1) / 2) / MEDIAN_GAP, LEAST_NOISE);
+    return MAX(g_array_index(gaps, double, (gaps->len - 1) / 2) / MEDIAN_GAP, LEAST_NOISE);
+}
+
+static void smooth(Fit *fit) {
+    const double *raw = fit->raw;
+    g_autoptr(GArray) window = g_array_new(FALSE, FALSE, sizeof(double));
     for (guint i = 0; i < fit->count; i++) {
-        gboolean inner = i && i + 1 < fit->count;
-        double calm = inner
-                          ? CLAMP(raw[i], MIN(raw[i - 1], raw[i + 1]), MAX(raw[i - 1], raw[i + 1]))
-                          : raw[i];
+        guint reach = MIN(MIN(i, fit->count - 1 - i), LONGEST_SPIKE);
+        g_array_append_vals(g_array_set_size(window, 0), raw + i - reach, 2 * reach + 1);
+        double calm = aggregate_values(AGGREGATE_MEDIAN, window);
         double height = fabs(raw[i] - calm);
         if (height > SPIKE * fit->noise)
             g_array_append_val(fit->spikes, height);
@@ -111,20 +117,25 @@ static void refit(Fit *fit) {
     fit->noise = MAX(sqrt(squares / MAX(fit->count + 1 - fit->cuts->len, 1)), LEAST_NOISE);
 }
 
-/* Whether `length` spikes in a row could make a step of this height. */
-static gboolean may_be_spikes(const Fit *fit, double height, guint length, double risk) {
-    guint alike = 0;
+/* Whether the points that make the shorter side of a cut stand out could all be spikes. */
+static gboolean may_be_spikes(const Fit *fit, guint from, guint at, guint to, double risk) {
+    gboolean left = at - from < to - at;
+    double height = fabs(step(fit, from, at, to));
+    double own = left ? level(fit, from, at) : level(fit, at, to);
+    double other = left ? level(fit, at, to) : level(fit, from, at);
+    guint outstanding = 0, alike = 0;
+    for (guint i = left ? from : at; i < (left ? at : to); i++)
+        outstanding += fabs(fit->raw[i] - own) < fabs(fit->raw[i] - other) ? 1 : 0;
     for (guint i = 0; i < fit->spikes->len; i++)
         alike += g_array_index(fit->spikes, double, i) > height / 2 ? 1 : 0;
-    return fit->count * pow((double)alike / fit->count, length) > risk;
+    return fit->count * pow((double)alike / fit->count, outstanding) > risk;
 }
 
 /* Student's t of a cut, or zero if it may be no step at all. */
 static double strength(const Fit *fit, guint index, double risk) {
     guint from = cut_at(fit, index - 1), at = cut_at(fit, index), to = cut_at(fit, index + 1);
     /* A first result alone is often a cold start, and nothing before it says otherwise. */
-    return at == 1 ||
-                   may_be_spikes(fit, fabs(step(fit, from, at, to)), MIN(at - from, to - at), risk)
+    return at == 1 || may_be_spikes(fit, from, at, to, risk)
                ? 0
                : sqrt(gain(fit, from, at, to)) / fit->noise;
 }
@@ -134,7 +145,9 @@ static gboolean prune(Fit *fit, double risk) {
     guint count = fit->cuts->len, freedom = fit->count + 1 - count, kept = 1;
     if (count == 2)
         return FALSE;
-    double needed = freedom ? student_quantile(1 - risk / fit->count / 2, freedom) : INFINITY;
+    /* Any stretch of the series might have stood out. */
+    double stretches = fit->count * (fit->count - 1.0) / 2;
+    double needed = freedom ? student_quantile(1 - risk / stretches / 2, freedom) : INFINITY;
     g_autofree double *strengths = g_new(double, count);
     strengths[0] = strengths[count - 1] = INFINITY;
     for (guint i = 1; i + 1 < count; i++)
@@ -160,6 +173,10 @@ static LevelShift describe(const Fit *fit, guint from, guint at, guint to) {
             shift.good = MIN(shift.good, other - 1);
             shift.bad = MAX(shift.bad, other);
         }
+    /* A spike beside a step looks like a part of it. */
+    guint margin = fit->spikes->len ? LONGEST_SPIKE : 0;
+    shift.good -= MIN(margin, shift.good - from);
+    shift.bad += MIN(margin, to - 1 - shift.bad);
     return shift;
 }
 
@@ -197,10 +214,11 @@ void levels_find(Trend *trend, double regression, double risk) {
     g_autoptr(GArray) cuts = g_array_new(FALSE, TRUE, sizeof(guint));
     /* An origin of zero brings a level of zero back exactly. */
     double origin = scale.logarithmic ? log(scale.size) : 0;
-    Fit fit = {count, scale, origin, values, sums, spikes, g_array_set_size(cuts, 1), 0};
+    Fit fit = {count, scale, origin, raw, values, sums, spikes, g_array_set_size(cuts, 1), 0};
     for (guint i = 0; i < count; i++)
         raw[i] = scale_apply(scale, trend_point(trend, i)->value) - origin;
-    smooth(&fit, raw);
+    fit.noise = rough_noise(&fit);
+    smooth(&fit);
     propose(&fit, 0, count);
     g_array_append_val(cuts, count);
     do
