@@ -33,13 +33,19 @@ endif()
 # The build folder has the installed layout, so bin/forge finds its files the same way in both.
 set(FORGE_LIB_DIR lib/forge)
 set(FORGE_PLUGIN_DIR ${FORGE_LIB_DIR}/plugins)
+# A component is named after the package that holds it.
+set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME forge)
 
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(GLIB REQUIRED IMPORTED_TARGET glib-2.0>=2.68)
+# A call that the oldest GLib lacks draws a warning.
+target_compile_definitions(PkgConfig::GLIB INTERFACE
+    GLIB_VERSION_MIN_REQUIRED=GLIB_VERSION_2_68 GLIB_VERSION_MAX_ALLOWED=GLIB_VERSION_2_68)
 
 add_subdirectory(sdk)
 add_subdirectory(core)
 add_subdirectory(plugins)
+include(core/package/Package.cmake)
 if(BUILD_TESTING)
     enable_testing()
     add_subdirectory(tests)

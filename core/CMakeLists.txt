@@ -1,7 +1,8 @@
 pkg_check_modules(FOUNDATION REQUIRED IMPORTED_TARGET libcjson yaml-0.1 libpcre2-8)
 find_library(CSV_LIBRARY csv)
 if(NOT CSV_LIBRARY)
-    message(FATAL_ERROR "libcsv was not found; on Debian it is in libcsv-dev")
+    message(FATAL_ERROR "libcsv was not found; on Debian it is in libcsv-dev, and "
+                        "docs/install.md says how to build it elsewhere")
 endif()
 
 file(GLOB library_sources CONFIGURE_DEPENDS lib/*/*.c)

@@ -10,6 +10,10 @@ foreach(source ${unit_tests})
 endforeach()
 
 file(GLOB e2e_tests CONFIGURE_DEPENDS e2e/test_*.py)
+if(FORGE_SANITIZE)
+    # Nobody packages such a build.
+    list(FILTER e2e_tests EXCLUDE REGEX "/test_packages\\.py$")
+endif()
 foreach(source ${e2e_tests})
     get_filename_component(name ${source} NAME_WE)
     add_test(NAME e2e/${name} COMMAND ${PYTEST} -q -p no:cacheprovider ${source})

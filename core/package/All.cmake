@@ -1,0 +1,57 @@
+# The target `packages`: builds BUILD, and puts every package in BUILD/packages.
+cmake_minimum_required(VERSION 3.19)
+
+function(run)
+    execute_process(COMMAND ${ARGN} COMMAND_ERROR_IS_FATAL ANY)
+endfunction()
+
+function(pack project)
+    foreach(generator IN LISTS generators)
+        run(${CMAKE_CPACK_COMMAND} -G ${generator} --config ${project}/CPackConfig.cmake
+            -B ${work}/made)
+    endforeach()
+endfunction()
+
+set(inherited CMAKE_BUILD_TYPE CMAKE_C_COMPILER CMAKE_C_FLAGS CMAKE_MAKE_PROGRAM
+    CMAKE_MODULE_LINKER_FLAGS CMAKE_TOOLCHAIN_FILE)
+load_cache(${BUILD} READ_WITH_PREFIX "" ${inherited} CMAKE_GENERATOR FORGE_SANITIZE
+           forge_SOURCE_DIR)
+if(FORGE_SANITIZE)
+    message(FATAL_ERROR "A build with FORGE_SANITIZE cannot be packaged")
+endif()
+set(options -G ${CMAKE_GENERATOR} -DForge_DIR=${BUILD}/lib/cmake/Forge --no-warn-unused-cli)
+foreach(name IN LISTS inherited)
+    if(${name})
+        list(APPEND options "-D${name}=${${name}}")
+    endif()
+endforeach()
+
+set(generators TGZ)
+find_program(shlibdeps dpkg-shlibdeps)
+if(NOT shlibdeps)
+    message(STATUS "The .deb packages are left out: dpkg-shlibdeps (in dpkg-dev) was not found")
+elseif(CMAKE_TOOLCHAIN_FILE)
+    message(STATUS "The .deb packages are left out: their dependencies need a native build")
+else()
+    list(APPEND generators DEB)
+endif()
+
+set(work ${BUILD}/packaging)
+file(REMOVE_RECURSE ${work} ${BUILD}/packages)
+run(${CMAKE_COMMAND} --build ${BUILD})
+pack(${BUILD})
+file(GLOB lists ${forge_SOURCE_DIR}/plugins/vendor/*/CMakeLists.txt)
+foreach(list IN LISTS lists)
+    get_filename_component(source ${list} DIRECTORY)
+    get_filename_component(vendor ${source} NAME)
+    run(${CMAKE_COMMAND} -S ${source} -B ${work}/${vendor} ${options} OUTPUT_QUIET)
+    run(${CMAKE_COMMAND} --build ${work}/${vendor})
+    pack(${work}/${vendor})
+endforeach()
+
+file(REMOVE_RECURSE ${work}/made/_CPack_Packages)
+file(RENAME ${work}/made ${BUILD}/packages)
+file(REMOVE_RECURSE ${work})
+file(GLOB packages RELATIVE ${BUILD}/packages ${BUILD}/packages/*)
+list(JOIN packages "\n  " packages)
+message("In ${BUILD}/packages:\n  ${packages}")

@@ -1,0 +1,123 @@
+# Puts into a staged tarball every library that it needs but those of glibc.
+#
+# Each binary gets a folder of its own, lib/forge/bundled/NAME, so that no other plugin and no NSS
+# module of the host finds half of what it needs there. The path is a DT_RPATH: unlike DT_RUNPATH,
+# it holds for the libraries' own libraries, and comes before a toolkit's LD_LIBRARY_PATH.
+set(glibc "^(ld-|ld64\\.|lib(anl|c|dl|m|mvec|pthread|resolv|rt|util)\\.so)")
+set(CMAKE_OBJDUMP ${CPACK_FORGE_OBJDUMP})
+find_program(patchelf patchelf)
+if(NOT patchelf)
+    message(FATAL_ERROR "patchelf was not found; the tarballs need it to bundle libraries")
+endif()
+
+function(output_of result)
+    execute_process(COMMAND ${ARGN} OUTPUT_VARIABLE text RESULT_VARIABLE status ERROR_QUIET)
+    if(NOT status EQUAL 0)
+        set(text "")
+    endif()
+    string(STRIP "${text}" text)
+    set(${result} "${text}" PARENT_SCOPE)
+endfunction()
+
+function(libraries_of binary result)
+    file(GET_RUNTIME_DEPENDENCIES MODULES ${binary} PRE_EXCLUDE_REGEXES ${glibc}
+         RESOLVED_DEPENDENCIES_VAR libraries)
+    set(${result} ${libraries} PARENT_SCOPE)
+endfunction()
+
+# Sets `origin` to the system's package that holds a library, and `notices` to its licence files.
+function(find_notices library)
+    file(REAL_PATH ${library} library)
+    # dpkg may know /usr/lib/x as /lib/x.
+    string(REGEX REPLACE "^/usr" "" path ${library})
+    output_of(owner dpkg-query --search "*${path}")
+    if(owner MATCHES "^([^: ]+)(:[^: ]+)?: ")
+        set(notices /usr/share/doc/${CMAKE_MATCH_1}/copyright)
+        output_of(origin dpkg-query --show "--showformat=\${Package}_\${Version}"
+                  ${CMAKE_MATCH_1}${CMAKE_MATCH_2})
+    else()
+        output_of(origin rpm --query "--queryformat=%{NAME}_%{VERSION}-%{RELEASE}" --file ${library})
+        output_of(notices rpm --query --licensefiles --file ${library})
+        string(REPLACE "\n" ";" notices "${notices}")
+    endif()
+    set(origin "${origin}" PARENT_SCOPE)
+    set(notices "${notices}" PARENT_SCOPE)
+endfunction()
+
+# Copies what a link points to, under the link's name.
+function(copy_into folder file)
+    get_filename_component(name ${file} NAME)
+    file(REAL_PATH ${file} file)
+    configure_file(${file} ${folder}/${name} COPYONLY)
+endfunction()
+
+function(copy_notices library folder)
+    find_notices(${library})
+    set(copied FALSE)
+    foreach(notice IN LISTS notices)
+        if(EXISTS ${notice} AND NOT IS_DIRECTORY ${notice})
+            copy_into(${folder}/${origin} ${notice})
+            set(copied TRUE)
+        endif()
+    endforeach()
+    if(NOT copied)
+        message(WARNING "${library} is bundled without its licence, which no package here holds")
+    elseif(IS_DIRECTORY /usr/share/common-licenses)
+        # Debian's copyright files refer to these.
+        file(COPY /usr/share/common-licenses DESTINATION ${folder})
+    endif()
+endfunction()
+
+function(bundle_binary package binary libraries)
+    set(stage ${CPACK_TEMPORARY_DIRECTORY}/${package})
+    get_filename_component(name ${binary} NAME_WE)
+    set(folder ${stage}/lib/forge/bundled/${name})
+    foreach(library IN LISTS libraries)
+        copy_into(${folder} ${library})
+        copy_notices(${library} ${stage}/share/doc/${package}/bundled)
+    endforeach()
+    # A library's own search path would hide that of the binary.
+    file(GLOB copies ${folder}/*)
+    execute_process(COMMAND ${patchelf} --remove-rpath ${copies} COMMAND_ERROR_IS_FATAL ANY)
+    get_filename_component(home ${binary} DIRECTORY)
+    file(RELATIVE_PATH path ${home} ${folder})
+    execute_process(COMMAND ${patchelf} --force-rpath --set-rpath "$ORIGIN/${path}" ${binary}
+                    COMMAND_ERROR_IS_FATAL ANY)
+endfunction()
+
+# Prints and writes down the oldest glibc that each file runs on, the most demanding first.
+function(note_glibc package)
+    set(stage ${CPACK_TEMPORARY_DIRECTORY}/${package})
+    file(GLOB_RECURSE files RELATIVE ${stage} ${stage}/bin/* ${stage}/lib/*.so*)
+    foreach(file IN LISTS files)
+        output_of(headers ${CMAKE_OBJDUMP} --private-headers ${stage}/${file})
+        string(REGEX MATCHALL "GLIBC_[0-9.]+" versions "GLIBC_2.0 ${headers}")
+        list(SORT versions COMPARE NATURAL)
+        list(GET versions -1 version)
+        list(APPEND lines "${version} ${file}\n")
+    endforeach()
+    list(SORT lines COMPARE NATURAL ORDER DESCENDING)
+    file(WRITE ${stage}/share/doc/${package}/bundled/glibc.txt ${lines})
+    string(REGEX MATCH "^GLIBC_([0-9.]+) ([^\n]+)" newest "${lines}")
+    message("The tarball of ${package} needs glibc ${CMAKE_MATCH_1}, for ${CMAKE_MATCH_2}")
+endfunction()
+
+# The package forge comes first, and its program's libraries are loaded before any module.
+macro(bundle_package package)
+    set(stage ${CPACK_TEMPORARY_DIRECTORY}/${package})
+    if(EXISTS ${stage}/bin/forge)
+        libraries_of(${stage}/bin/forge loaded)
+        bundle_binary(${package} ${stage}/bin/forge "${loaded}")
+    endif()
+    file(GLOB modules ${stage}/lib/forge/*.so ${stage}/lib/forge/plugins/*.so)
+    foreach(module IN LISTS modules)
+        libraries_of(${module} libraries)
+        list(REMOVE_ITEM libraries ${loaded})
+        if(libraries)
+            bundle_binary(${package} ${module} "${libraries}")
+        endif()
+    endforeach()
+    if(modules)
+        note_glibc(${package})
+    endif()
+endmacro()
