@@ -15,9 +15,17 @@ if(FORGE_FUZZ)
     target_compile_options(forge_core PRIVATE -fsanitize=fuzzer-no-link)
 endif()
 
-pkg_check_modules(LIBGIT2 REQUIRED IMPORTED_TARGET libgit2)
+pkg_check_modules(LIBGIT2 REQUIRED IMPORTED_TARGET libgit2>=1.1)
 add_library(objects MODULE lib/bisect/objects/objects.c)
 target_link_libraries(objects PRIVATE PkgConfig::GLIB PkgConfig::LIBGIT2)
+# Ubuntu 22.04's libgit2 checks no owners, and passes over an option that it does not know.
+include(CheckCSourceCompiles)
+set(CMAKE_REQUIRED_INCLUDES ${LIBGIT2_INCLUDE_DIRS})
+check_c_source_compiles("#include <git2.h>\nint main(void) { return GIT_OPT_SET_OWNER_VALIDATION; }"
+                        LIBGIT2_CHECKS_OWNERS)
+if(NOT LIBGIT2_CHECKS_OWNERS)
+    target_compile_definitions(objects PRIVATE GIT_OPT_SET_OWNER_VALIDATION=-1)
+endif()
 set_target_properties(objects PROPERTIES
     PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${FORGE_LIB_DIR})
 install(TARGETS objects LIBRARY DESTINATION ${FORGE_LIB_DIR})

@@ -21,7 +21,7 @@ endfunction()
 
 function(libraries_of binary result)
     file(GET_RUNTIME_DEPENDENCIES MODULES ${binary} PRE_EXCLUDE_REGEXES ${glibc}
-         RESOLVED_DEPENDENCIES_VAR libraries)
+         DIRECTORIES ${CPACK_FORGE_LIBRARY_DIRS} RESOLVED_DEPENDENCIES_VAR libraries)
     set(${result} ${libraries} PARENT_SCOPE)
 endfunction()
 

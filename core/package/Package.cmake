@@ -13,6 +13,8 @@ set(CPACK_COMPONENTS_ALL "")
 # The summary differs from package to package, so it is the first line of each description.
 set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "")
 set(CPACK_FORGE_OBJDUMP ${CMAKE_OBJDUMP})
+# Where a cross compiler keeps libraries that the loader of this machine does not know.
+set(CPACK_FORGE_LIBRARY_DIRS ${CMAKE_C_IMPLICIT_LINK_DIRECTORIES})
 
 # forge_package(NAME PROCESSOR [DEBIAN_FIELD VALUE]...) packages the component NAME.
 macro(forge_package name processor)
