@@ -1,6 +1,7 @@
 pkg_check_modules(FOUNDATION REQUIRED IMPORTED_TARGET libcjson yaml-0.1 libpcre2-8)
 find_library(CSV_LIBRARY csv)
-if(NOT CSV_LIBRARY)
+find_path(CSV_INCLUDE_DIR csv.h)
+if(NOT CSV_LIBRARY OR NOT CSV_INCLUDE_DIR)
     message(FATAL_ERROR "libcsv was not found; on Debian it is in libcsv-dev, and "
                         "docs/install.md says how to build it elsewhere")
 endif()
@@ -8,6 +9,7 @@ endif()
 file(GLOB library_sources CONFIGURE_DEPENDS lib/*/*.c)
 add_library(forge_core STATIC ${library_sources})
 target_include_directories(forge_core PUBLIC lib)
+target_include_directories(forge_core SYSTEM PUBLIC ${CSV_INCLUDE_DIR})
 target_link_libraries(forge_core PUBLIC
     Forge::SDK PkgConfig::GLIB PkgConfig::FOUNDATION ${CSV_LIBRARY} ${CMAKE_DL_LIBS} m)
 
