@@ -15,3 +15,6 @@ def test_installed_forge_runs_the_demo_and_names_both_commits(forge):
     summary = demo.stdout.split("forge found both:")[1]
     assert "Save a subtraction" in summary and "Finish each output element" in summary
     assert "without hints" not in demo.stdout
+    page = (forge.root / "demo/report.html").read_text()
+    assert all(text in page for text in ('"op":"gelu"', '"outcome":"found"', "golden-softmax"))
+    assert "1 regression, 1 failing test, 1 failing suite case" in page

@@ -1,0 +1,64 @@
+#include "culprit.h"
+
+#include "base/list.h"
+
+#include <math.h>
+
+gboolean bisect_is_pass_fail(const Bulletin *bulletin, const cJSON *bisect) {
+    const Task *test = config_test(bulletin->session->config, json_text(bisect, "type", ""), NULL);
+    const cJSON *probe = NULL;
+    if (test && task_is_measured(test))
+        cJSON_ArrayForEach (probe, json_get(bisect, "probes"))
+            if (g_str_equal(json_text(probe, "commit", ""), json_text(bisect, "bad", "")) &&
+                !json_is_true(probe, "judged") && cJSON_GetArraySize(json_get(probe, "results")))
+                return FALSE;
+    return TRUE;
+}
+
+static gboolean is_about(const Bulletin *bulletin, const cJSON *bisect, const Fault *fault) {
+    if (!g_str_equal(json_text(bisect, "case", json_text(bisect, "type", "")), fault->test) ||
+        bisect_is_pass_fail(bulletin, bisect) != fault->pass_fail)
+        return FALSE;
+    Likeness likeness = {.machine = json_text(bisect, "machine", ""),
+                         .variables = json_get(bisect, "variables")};
+    g_autofree char *objection = baseline_objection(&likeness, fault->run, FALSE);
+    /* Without a good run, a search that ended before the fault was seen may be of an older one. */
+    return !objection &&
+           (fault->good || commits_between(bulletin->commits, json_text(bisect, "good", ""),
+                                           json_text(bisect, "bad", ""), fault->bad));
+}
+
+static gboolean blames(const cJSON *culprit, const char *op) {
+    const cJSON *name = NULL;
+    cJSON_ArrayForEach (name, json_get(culprit, "ops"))
+        if (g_strcmp0(name->valuestring, op) == 0)
+            return TRUE;
+    return !op;
+}
+
+static const cJSON *find(const Bulletin *bulletin, const cJSON *bisect, const Fault *fault) {
+    const char *good = fault->good ? fault->good : json_text(bisect, "good", "");
+    const cJSON *culprit = NULL;
+    if (is_about(bulletin, bisect, fault))
+        cJSON_ArrayForEach (culprit, json_get(bisect, "culprits"))
+            if (blames(culprit, fault->op) && commits_between(bulletin->commits, good, fault->bad,
+                                                              json_text(culprit, "commit", "")))
+                return culprit;
+    return NULL;
+}
+
+gboolean culprit_add(const Bulletin *bulletin, const Fault *fault, cJSON *entry) {
+    for (guint i = 0; i < bulletin->bisects->len; i++) {
+        const cJSON *bisect = bulletin->bisects->pdata[i];
+        const cJSON *culprit = find(bulletin, bisect, fault);
+        if (!culprit)
+            continue;
+        cJSON *pin = cJSON_AddObjectToObject(entry, "culprit");
+        bulletin_set_commit(bulletin, pin, "commit", json_text(culprit, "commit", ""));
+        cJSON_AddNumberToObject(pin, "bisect", i);
+        cJSON_AddNumberToObject(pin, "confidence", json_number(culprit, "confidence", NAN));
+        json_set_text(pin, "op", fault->op ? NULL : json_text(bisect, "op", NULL));
+        return TRUE;
+    }
+    return FALSE;
+}

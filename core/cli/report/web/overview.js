@@ -1,0 +1,98 @@
+// What has regressed and what is red, each with its next step.
+
+// A row for facts(): the culprit if a bisect has found it, or else the command to run.
+function nextStep({ culprit, command, good }) {
+  if (!culprit) return command && [good === null ? "Run again" : "Next step", copyable(command, "command")];
+  const click = () => (document.getElementById(`bisect-${culprit.bisect}`).open = true);
+  return ["Culprit", html("div.pinned", null, commitLine(culprit.commit),
+    html("span.note", null,
+      joinParts(culprit.op && `for ${culprit.op}`, culprit.confidence !== null && formatConfidence(culprit.confidence)),
+      " ", html("a", { href: `#bisect-${culprit.bisect}`, click }, "See the bisect")))];
+}
+
+function card(kind, title, note, aside, ...rows) {
+  return html("article.panel.card", null,
+    html("div.card-head", null, html("div", null, html("div.card-title", null, kind, html("h3", null, title)),
+      html("p.note", null, note)), aside),
+    facts(...rows));
+}
+
+function regressionCard(entry) {
+  const trend = report.trends[entry.trend];
+  const shift = trend.shifts[entry.shift];
+  const link = { href: "#trends", click: () => showTrend(trend) };
+  const newest = pointsOf(trend).at(-1).commit;
+  return card(badge("bad", "Regressed", shift.after < shift.before ? "down" : "up"),
+    html("a", link, html("bdi", null, trend.op)), trackName(report.tracks[trend.track]),
+    html("div.card-figure", null, sparkline(trend, 110, 38), html("strong", null, formatPercent(shift.percent))),
+    ["Change", `${formatNumber(shift.before)} → ${formatValue(shift.after, trend.unit)}`,
+      html("span.note", null, shift !== trend.shifts.at(-1) && `, now ${formatValue(trend.level, trend.unit)}`,
+        report.head !== null && newest !== report.head && [", last measured at ", hash(newest)])],
+    !entry.culprit && ["First seen", commitLine(shift.commit)],
+    nextStep(entry));
+}
+
+function redCard(kind, entry) {
+  const history = joinParts(plural(entry.failures, "failed run"), entry.wavers && "has also passed there",
+    entry.good === null && entry.commit !== null && "no earlier commit is known to pass");
+  return card(badge("bad", kind), html("bdi", null, joinParts(entry.name, entry.op)),
+    joinParts(entry.suite && `suite ${entry.suite}`, entry.critical && "critical", entry.machine, formatTime(entry.time)),
+    null,
+    entry.cause && ["Cause", entry.cause, entry.checks && [": ", html("bdi", null, entry.checks)]],
+    !entry.culprit && entry.bad !== null && ["First seen", commitLine(entry.bad), html("p.note", null, history)],
+    entry.commit !== report.head && ["Last run", commitLine(entry.commit)],
+    nextStep(entry),
+    archiveFact(entry) || (entry.log && ["Log", copyable(entry.log, "log's path")]));
+}
+
+function tile(target, tone, name, figure, note) {
+  return html(`a.panel.tile.${tone}`, { href: target },
+    html("span.tile-name", null, name, icon(tone === "bad" ? "warn" : tone)), html("strong", null, figure), html("span.note", null, note));
+}
+
+function tiles() {
+  const { trends, regressions, red_tests: tests, red_case_count: cases, bisects } = report;
+  const tone = (count, known) => (count ? "bad" : known ? "good" : "none");
+  const improved = trends.filter((trend) => stateOf(trend) === "improved").length;
+  const found = new Set(bisects.flatMap((bisect) => bisect.culprits.map(({ commit }) => commit))).size;
+  return html("div.tiles", null,
+    tile("#trends", tone(regressions.length, trends.length), "Regressions", regressions.length,
+      joinParts(`in ${plural(trends.length, "trend")}`, improved && `${improved} improved`)),
+    tile("#overview", tone(tests.length, report.runs), "Failing tests", tests.length, `from ${plural(report.runs, "stored run")}`),
+    tile("#suites", tone(cases, report.suites_count), "Failing cases", cases, `of ${plural(report.cases.length, "suite case")}`),
+    tile("#bisects", "none", "Culprits found", found, `by ${plural(bisects.length, "bisect")}`));
+}
+
+function leftOut() {
+  const suites = report.suite_runs.filter(runCaveat).length;
+  const parts = [report.dirty && `${plural(report.dirty, "test run")} of a modified tree`,
+    report.astray && `${plural(report.astray, "test run")} outside this history`,
+    suites && `${plural(suites, "suite run")} marked with * below`].filter(Boolean);
+  return parts.length > 0 && html("p.note.left-out", null, `Not counted: ${parts.join(", ")}.`);
+}
+
+// Each kind has its share of the first screen, so that a hundred regressions hide no failure.
+function cardGroups() {
+  const groups = [
+    report.regressions.map((entry) => () => regressionCard(entry)),
+    report.red_tests.map((entry) => () => redCard("Test fails", entry)),
+    report.red_cases.map((entry) => () => redCard("Case fails", entry))];
+  const total = groups.flat().length;
+  const cards = groups.map((group) => group.slice(0, total > 6 ? 2 : 6)).flat();
+  const list = html("div.cards");
+  const more = paged(list, [...new Set([...cards, ...groups.flat()])], (make) => make(), cards.length, 20);
+  const unlisted = report.red_case_count - report.red_cases.length;
+  return total > 0 && [list, more,
+    unlisted > 0 && html("p.note", null, `The grid of suites has ${plural(unlisted, "more failing case")}.`)];
+}
+
+function overviewSection(section) {
+  const cards = cardGroups();
+  const tone = cards ? "bad" : report.runs || report.suites_count ? "good" : "none";
+  replace(section,
+    html("div.hero", null, html(`span.status.${tone}`, null, icon(cards ? "warn" : tone)),
+      html("div", null, html("h1", null, report.headline),
+        html("p.note", null, report.head !== null && ["At ", commitLine(report.head), " · "],
+          joinParts(report.type && `test ${report.type}`, report.op && `operators ${report.op}`, formatTime(report.written))))),
+    tiles(), cards, leftOut());
+}
