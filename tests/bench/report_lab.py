@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Remakes docs/report.png from a seeded, simulated repository. Needs Chromium.
+"""Remakes docs/report.png from a seeded, simulated repository. Needs Chromium and pngquant.
 
 With a folder as its argument, it leaves report.html there instead.
 """
@@ -13,6 +13,9 @@ from pathlib import Path
 from timing import FORGE, scratch_folder
 
 PICTURE = Path(__file__).resolve().parents[2] / "docs" / "report.png"
+BROWSER_FLAGS = ["--headless", "--disable-gpu", "--disable-quic", "--no-first-run",
+                 "--disable-sync", "--disable-background-networking", "--disable-component-update",
+                 "--user-data-dir=profile", *["--no-sandbox"] * (os.geteuid() == 0)]
 OPERATORS = {"MatMulV3": 412, "FlashAttention": 1180, "RmsNorm": 18.4, "Softmax": 36.2,
              "SwiGlu": 27.5, "层归一化": 22.9, "RotaryEmbedding": 14.1, "GroupedMatmul": 655,
              "Transpose": 9.3, "TopK": 58.7, "Conv2D": 240, "Gather": 7.6}
@@ -75,8 +78,9 @@ def configure(name: str) -> None:
 
 
 def forge(*arguments: str) -> None:
-    if subprocess.run([FORGE, *arguments], stdout=subprocess.DEVNULL).returncode > 1:
-        sys.exit(f"forge {' '.join(arguments)} failed")
+    result = subprocess.run([FORGE, *arguments], capture_output=True, text=True)
+    if result.returncode > 1:
+        sys.exit(result.stderr)
 
 
 def write_report() -> str:
@@ -99,11 +103,9 @@ def main() -> None:
         page.write_text(write_report())
         if not kept:
             subprocess.run(
-                ["chromium", "--headless", "--disable-gpu", "--disable-background-networking",
-                 "--disable-component-update", "--no-first-run", "--user-data-dir=profile",
-                 *["--no-sandbox"] * (os.geteuid() == 0), "--hide-scrollbars",
-                 "--window-size=1280,1300", f"--screenshot={PICTURE}", page.as_uri()],
-                check=True, capture_output=True)
+                ["chromium", *BROWSER_FLAGS, "--hide-scrollbars", "--window-size=1280,1340",
+                 "--screenshot=full.png", page.as_uri()], check=True, capture_output=True)
+            subprocess.run(["pngquant", "--force", "--output", PICTURE, "full.png"], check=True)
 
 
 if __name__ == "__main__":

@@ -6,7 +6,8 @@ from conftest import measuring
 
 # Markup of HTML, Markdown and the page's template, and names that JavaScript objects have.
 AWKWARD = ["</script><b>x", "<img/src=x/onerror=document.title=1>", "__proto__", "constructor",
-           "<!--<script>", "层归一化", "a|b`c``", "a\\|b\\", "@someone#12", "[x](y)*z*&amp;", "@SCRIPT@"]
+           "<!--<script>", "层归一化", "a|b`c``", "a\\|b\\", "@someone#12", "[x](y)*z*&amp;",
+           "@SCRIPT@"]
 LINES = {"type": "stdout", "pattern": r"(?m)^(?P<op>.+) (?P<value>\S+)$", "unit": "us"}
 
 

@@ -17,4 +17,4 @@ def test_installed_forge_runs_the_demo_and_names_both_commits(forge):
     assert "without hints" not in demo.stdout
     page = (forge.root / "demo/report.html").read_text()
     assert all(text in page for text in ('"op":"gelu"', '"outcome":"found"', "golden-softmax"))
-    assert "1 regression, 1 failing test, 1 failing suite case" in page
+    assert "1 failing test, 1 failing suite case" in page

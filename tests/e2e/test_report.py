@@ -57,6 +57,27 @@ def test_culprit_of_another_regression_operator_or_machine_is_not_borrowed(repo,
     assert not any("culprit" in entry for entry in data["regressions"])
 
 
+def test_search_that_found_nothing_is_named_beside_its_command(repo, forge):
+    repo.configure(tests={"performance": measuring("cat ../out")})
+    for value in (10, 10, 10, 20, 20, 20):
+        repo.commit()
+        (forge.root / "out").write_text(f"add={value} mul={value}")
+        forge("test", "ops")
+    assert forge("report", "ops", "--markdown").stdout.count("forge bisect") == 1
+    follow(forge, document(forge)["regressions"][0], status=4)
+    assert [entry["searched"] for entry in document(forge)["regressions"]] == [0, 0]
+    assert "a bisect ended with `no_regression`" in forge("report", "ops", "--markdown").stdout
+
+
+def test_commit_without_a_run_is_not_passed_off_as_measured(repo, forge):
+    measure(repo, ["add=10"], suites="e2e.yaml")
+    assert not document(forge)["stale"]
+    write_suite(repo, {"add": "true"})
+    assert "This commit has no stored run" in forge("report", "ops", "--markdown").stdout
+    forge("suite", "ops")
+    assert not document(forge)["stale"]
+
+
 def test_points_read_back_as_the_medians_of_their_commits(repo, forge):
     chance = random.Random(7)
     repo.configure(tests={"performance": measuring("cat ../out")})
@@ -142,7 +163,7 @@ def test_runs_of_a_modified_tree_or_another_branch_judge_nothing(repo, forge):
         repo.git("checkout", "-q", "main")
         repo.write({"README": "modified"})
     data = document(forge)
-    assert (data["headline"], data["dirty"], data["astray"]) == ("No results yet", 1, 1)
+    assert (data["headline"], data["dirty"], data["astray"]) == ("No runs to judge by", 1, 1)
     assert [(run["astray"], run["dirty"]) for run in data["suite_runs"]] == \
         [(True, False), (False, True)]
     assert "Left out: 1 test run of a modified tree" in forge("report", "ops", "--markdown").stdout
@@ -216,7 +237,8 @@ def test_no_secret_reaches_either_form(repo, forge):
 def test_filters_select_trends_and_bisects(repo, forge):
     commits = measure(repo, ["add=10 mul=5"] * 3 + ["add=20 mul=7"] * 3)
     forge("bisect", "ops", "--good", commits[0], "--op", "add")
-    for args, expected, bisects in [(["-t", "perf"], ["add", "mul"], 1), (["--op", "m*"], ["mul"], 0),
+    for args, expected, bisects in [(["-t", "perf"], ["add", "mul"], 1),
+                                    (["--op", "m*"], ["mul"], 0),
                                     (["--regression", 80], ["add"], 1), (["--limit", 2], [], 1)]:
         data = document(forge, *args)
         assert ([op for op, _ in regressed(data)], len(data["bisects"])) == (expected, bisects)

@@ -54,6 +54,11 @@ class Page:
     def find(self, selector):
         return self.read("document.querySelector(arguments[0])", selector)
 
+    def point_at(self, selector):
+        box = self.read("arguments[0].getBoundingClientRect().toJSON()", self.find(selector))
+        self.browser.execute_cdp_cmd("Input.dispatchMouseEvent", {
+            "type": "mouseMoved", "x": box["x"] + box["width"] / 2, "y": box["y"]})
+
     def texts(self, selector):
         return self.read("[...document.querySelectorAll(arguments[0])].map((e) => e.textContent)",
                          selector)
@@ -87,6 +92,8 @@ def test_page_opens_on_what_is_wrong_and_its_chart_answers_keys(repo, forge, pag
     assert page.texts(".pennant") == ["+30.0%"] and "us" in page.text(".caption")
     page.find("#trends .chart svg").send_keys(LEFT * 3)
     assert all(part in page.text("#tip") for part in ("10 us", commits[2][:7], "Commit 2"))
+    page.point_at(".dot:last-of-type")
+    assert "13 us" in page.text("#tip") and "Commit 5" in page.text("#tip")
     page.find(".trend-list").send_keys(DOWN)
     assert page.text(".trend-detail h3") == "mul" and page.texts(".pennant") == []
     page.find(".card h3 a").click()
@@ -113,7 +120,7 @@ def test_empty_page_follows_the_system_theme_until_the_button_is_pressed(repo, p
         return page.read("getComputedStyle(document.body).backgroundColor")
     measure(repo, [])
     page.open(scheme="dark")
-    assert page.text("h1") == "No results yet" and len(page.texts("section > .empty")) == 3
+    assert page.text("h1") == "No runs to judge by" and len(page.texts("section > .empty")) == 3
     dark = background()
     page.prefer("light")
     assert background() != dark
@@ -127,8 +134,8 @@ def test_empty_page_follows_the_system_theme_until_the_button_is_pressed(repo, p
 def test_policy_stops_markup_and_requests(repo, page):
     measure(repo, [])
     page.open()
-    assert page.browser.execute_script(
-        "try { document.body.innerHTML = '<b>' } catch (error) { return error.name }") == "TypeError"
+    attempt = "try { document.body.innerHTML = '<b>' } catch (error) { return error.name }"
+    assert page.browser.execute_script(attempt) == "TypeError"
     assert page.browser.execute_async_script(
         "fetch('data:,').then(() => 'loaded', () => 'refused').then(arguments[0])") == "refused"
     assert page.browser.get_log("browser")

@@ -118,6 +118,20 @@ static void add_heading(const Bulletin *bulletin) {
     cJSON_AddBoolToObject(document, "cut", bulletin->timeline->runs->cut);
 }
 
+/* Whether there are runs to judge by, but none of the head. */
+static gboolean is_stale(const Bulletin *bulletin) {
+    const GPtrArray *commits = bulletin->timeline->commits;
+    if (!bulletin->head ||
+        (commits->len &&
+         g_str_equal(((Landmark *)commits->pdata[commits->len - 1])->id, bulletin->head)))
+        return FALSE;
+    EACH (cJSON, run, bulletin->suites)
+        if (g_str_equal(json_text(run, "commit", ""), bulletin->head) &&
+            !json_is_true(run, "dirty"))
+            return FALSE;
+    return commits->len || json_is_true(bulletin->document, "suites_count");
+}
+
 /* Done last and to every text, so that no part can forget it. */
 static void mask_texts(cJSON *node) {
     if (cJSON_IsString(node)) {
@@ -136,6 +150,7 @@ static gboolean fill(const Bulletin *bulletin, GError **error) {
     red_add_tests(bulletin);
     if (!bisects_add(bulletin, error) || !suites_add(bulletin, error))
         return FALSE;
+    cJSON_AddBoolToObject(bulletin->document, "stale", is_stale(bulletin));
     g_autofree char *headline = render_headline(bulletin->document);
     json_set_text(bulletin->document, "headline", headline);
     return TRUE;

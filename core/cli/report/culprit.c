@@ -47,6 +47,14 @@ static const cJSON *find(const Bulletin *bulletin, const cJSON *bisect, const Fa
     return NULL;
 }
 
+static gboolean was_in_vain(const Bulletin *bulletin, const cJSON *bisect, const Fault *fault) {
+    const char *op = json_text(bisect, "op", NULL);
+    return !record_succeeded(bisect) &&
+           g_strcmp0(json_text(bisect, "good", ""), fault->good) == 0 &&
+           g_str_equal(json_text(bisect, "bad", ""), fault->bad) &&
+           (!op || g_strcmp0(op, fault->op) == 0) && is_about(bulletin, bisect, fault);
+}
+
 gboolean culprit_add(const Bulletin *bulletin, const Fault *fault, cJSON *entry) {
     for (guint i = 0; i < bulletin->bisects->len; i++) {
         const cJSON *bisect = bulletin->bisects->pdata[i];
@@ -60,5 +68,8 @@ gboolean culprit_add(const Bulletin *bulletin, const Fault *fault, cJSON *entry)
         json_set_text(pin, "op", fault->op ? NULL : json_text(bisect, "op", NULL));
         return TRUE;
     }
+    for (guint i = 0; i < bulletin->bisects->len && !json_get(entry, "searched"); i++)
+        if (was_in_vain(bulletin, bulletin->bisects->pdata[i], fault))
+            cJSON_AddNumberToObject(entry, "searched", i);
     return FALSE;
 }

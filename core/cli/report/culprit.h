@@ -13,5 +13,6 @@ typedef struct {
 
 /* Whether the search went by pass or fail. */
 gboolean bisect_is_pass_fail(const Bulletin *bulletin, const cJSON *bisect);
-/* If a bisect has, sets "culprit" to {commit, bisect, confidence, op} and returns TRUE. */
+/* If a bisect has, sets "culprit" to {commit, bisect, confidence, op} and returns TRUE.
+ * Otherwise sets "searched" to a bisect of this very range that blamed nothing, if there is one. */
 gboolean culprit_add(const Bulletin *bulletin, const Fault *fault, cJSON *entry);

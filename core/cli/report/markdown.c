@@ -12,6 +12,7 @@ typedef struct {
     const cJSON *document;
     GString *out;
     GString *commands;
+    GHashTable *listed; /* One search may serve many operators. */
 } Writer;
 
 static size_t longest_backticks(const char *text) {
@@ -71,9 +72,11 @@ static void add_origin(Writer *writer, const cJSON *entry) {
     } else {
         g_string_append(writer->out, " | No stored run passed before");
     }
+    add_text(writer, "; a bisect ended with ",
+             json_text(item_at(writer->document, "bisects", entry, "searched"), "outcome", NULL));
     g_string_append(writer->out, " |\n");
     const char *command = json_text(entry, "command", NULL);
-    if (command) {
+    if (command && g_hash_table_add(writer->listed, (char *)command)) {
         add_printable(writer->commands, command, strchr(command, 0));
         g_string_append_c(writer->commands, '\n');
     }
@@ -147,7 +150,7 @@ char *render_headline(const cJSON *document) {
         return join(parts);
     return g_strdup(json_number(document, "runs", 0) > 0 || json_is_true(document, "suites_count")
                         ? "No regression found, and nothing fails"
-                        : "No results yet");
+                        : "No runs to judge by");
 }
 
 static void add_footer(Writer *writer) {
@@ -180,11 +183,15 @@ static void add_heading(Writer *writer) {
             add_code(g_string_append(writer->out, parts[i][0]), parts[i][1], FALSE);
     g_autofree char *headline = render_headline(writer->document);
     g_string_append_printf(writer->out, "\n\n**%s**\n", headline);
+    if (json_is_true(writer->document, "stale"))
+        g_string_append(writer->out,
+                        "\nThis commit has no stored run: these are older commits' results.\n");
 }
 
 char *render_markdown(const cJSON *document) {
     g_autoptr(GString) commands = g_string_new(NULL);
-    Writer writer = {document, g_string_new(NULL), commands};
+    g_autoptr(GHashTable) listed = g_hash_table_new(g_str_hash, g_str_equal);
+    Writer writer = {document, g_string_new(NULL), commands, listed};
     add_heading(&writer);
     add_table(&writer, "regressions", length_of(document, "regressions"),
               "| Regressed | Test | Change | Where |", add_regression);

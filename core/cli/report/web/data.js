@@ -29,7 +29,13 @@ function median(values) {
 function levelsOf(trend) {
   const values = pointsOf(trend).map((point) => point.value);
   const starts = [0, ...trend.shifts.map((shift) => shift.at), values.length];
-  return starts.slice(1).map((end, i) => ({ from: starts[i], to: end - 1, level: median(values.slice(starts[i], end)) }));
+  return starts
+    .slice(1)
+    .map((end, i) => ({
+      from: starts[i],
+      to: end - 1,
+      level: median(values.slice(starts[i], end)),
+    }));
 }
 
 function percentChange(before, after) {

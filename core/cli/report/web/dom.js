@@ -20,7 +20,12 @@ function element(make, spec, attributes, children) {
 const html = (spec, attributes, ...children) =>
   element((tag) => document.createElement(tag), spec, attributes, children);
 const svg = (spec, attributes, ...children) =>
-  element((tag) => document.createElementNS("http://www.w3.org/2000/svg", tag), spec, attributes, children);
+  element(
+    (tag) => document.createElementNS("http://www.w3.org/2000/svg", tag),
+    spec,
+    attributes,
+    children,
+  );
 
 function replace(node, ...children) {
   node.replaceChildren();
@@ -41,7 +46,11 @@ const ICONS = {
 };
 
 function icon(name) {
-  return svg("svg.icon", { viewBox: "0 0 16 16", "aria-hidden": true }, svg("path", { d: ICONS[name] }));
+  return svg(
+    "svg.icon",
+    { viewBox: "0 0 16 16", "aria-hidden": true },
+    svg("path", { d: ICONS[name] }),
+  );
 }
 
 // `tone` is good, bad, warn or none. Each has a symbol beside its colour.
@@ -55,7 +64,13 @@ function hash(number) {
 }
 
 function commitLine(number, fallback = "no longer in the repository") {
-  return html("span.commit", null, hash(number), " ", html("bdi", null, commitAt(number).subject ?? fallback));
+  return html(
+    "span.commit",
+    null,
+    hash(number),
+    " ",
+    html("bdi", null, commitAt(number).subject ?? fallback),
+  );
 }
 
 // The clipboard is closed to some pages, and the text is then left selected.
@@ -72,25 +87,47 @@ function copyable(text, label) {
     }
     setTimeout(() => (word.textContent = "Copy"), 2000);
   }
-  return html("div.copyable", null, code,
-    html("button", { type: "button", "aria-label": `Copy the ${label}`, click }, icon("copy"), word));
+  return html(
+    "div.copyable",
+    null,
+    code,
+    html(
+      "button",
+      { type: "button", "aria-label": `Copy the ${label}`, click },
+      icon("copy"),
+      word,
+    ),
+  );
 }
 
 // Rows of [name, ...content]; a false row is left out.
 function facts(...rows) {
-  return html("dl.facts", null, rows.filter(Boolean).map(([name, ...content]) =>
-    [html("dt", null, name), html("dd", null, content)]));
+  return html(
+    "dl.facts",
+    null,
+    rows
+      .filter(Boolean)
+      .map(([name, ...content]) => [html("dt", null, name), html("dd", null, content)]),
+  );
 }
 
 function archiveFact(entry) {
-  return entry.archive && ["Archive", copyable(entry.archive, "archive's path"),
-    entry.archive_absent && html("p.note", null, "It has expired, or is on another machine.")];
+  return (
+    entry.archive && [
+      "Archive",
+      copyable(entry.archive, "archive's path"),
+      entry.archive_absent && html("p.note", null, "It has expired, or is on another machine."),
+    ]
+  );
 }
 
 function sectionHead(title, note, ...controls) {
-  return html("div.section-head", null,
+  return html(
+    "div.section-head",
+    null,
     html("div", null, html("h2", null, title), note && html("p.note", null, note)),
-    html("div.controls", null, controls));
+    html("div.controls", null, controls),
+  );
 }
 
 function emptyState(title, ...explanation) {
@@ -99,12 +136,21 @@ function emptyState(title, ...explanation) {
 
 // `choices` are [value, text].
 function picker(label, choices, change) {
-  return html("select", { "aria-label": label, change },
-    choices.map(([value, text]) => html("option", { value }, text)));
+  return html(
+    "select",
+    { "aria-label": label, change },
+    choices.map(([value, text]) => html("option", { value }, text)),
+  );
 }
 
 function searchBox(label, input) {
-  return html("input", { type: "search", placeholder: label, "aria-label": label, spellcheck: "false", input });
+  return html("input", {
+    type: "search",
+    placeholder: label,
+    "aria-label": label,
+    spellcheck: "false",
+    input,
+  });
 }
 
 // Puts the first few items into `list`, and returns the button that adds more.
@@ -136,7 +182,12 @@ function hideTip() {
 }
 
 function tipCommit(number) {
-  return html("div", null, commitLine(number), html("div.note", null, formatTime(commitAt(number).time)));
+  return html(
+    "div",
+    null,
+    commitLine(number),
+    html("div.note", null, formatTime(commitAt(number).time)),
+  );
 }
 
 // Where a key leads from `index` among `count` things, or undefined. `steps` maps keys to moves.

@@ -16,7 +16,7 @@ function formatValue(value, unit, digits) {
 function formatPercent(percent) {
   if (!Number.isFinite(percent)) return "from 0";
   const size = Math.abs(percent);
-  return `${percent < 0 ? "−" : "+"}${size < 100 ? size.toFixed(1) : formatNumber(Math.round(size))}%`;
+  return `${percent < 0 ? "−" : "+"}${size < 99.95 ? size.toFixed(1) : formatNumber(Math.round(size))}%`;
 }
 
 // Rounded down, so that it never claims certainty.

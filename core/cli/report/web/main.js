@@ -38,13 +38,18 @@ function setUpKeys() {
     }
   });
   addEventListener("wheel", hideTip, { passive: true });
-  addEventListener("touchmove", (event) => event.target.closest(".chart") || hideTip(), { passive: true });
+  addEventListener("touchmove", (event) => event.target.closest(".chart") || hideTip(), {
+    passive: true,
+  });
 }
 
 document.title = `${report.repo}: ${report.headline}`;
 document.getElementById("repo").textContent = report.repo;
-document.getElementById("footer").textContent = joinParts(report.description, `Written by forge ${report.version}`,
-  report.cut && "Older runs are left out: --limit 0 reads all");
+document.getElementById("footer").textContent = joinParts(
+  report.description,
+  `Written by forge ${report.version}`,
+  report.cut && "Older runs are left out: --limit 0 reads all",
+);
 setUpTheme();
 setUpKeys();
 overviewSection(document.getElementById("overview"));
