@@ -58,7 +58,7 @@ def test_culprit_of_another_regression_operator_or_machine_is_not_borrowed(repo,
 
 
 def test_search_that_found_nothing_is_named_beside_its_command(repo, forge):
-    repo.configure(tests={"performance": measuring("cat ../out")})
+    repo.configure(tests={"performance": measuring(f"cat {shlex.quote(str(forge.root))}/out")})
     for value in (10, 10, 10, 20, 20, 20):
         repo.commit()
         (forge.root / "out").write_text(f"add={value} mul={value}")
@@ -80,7 +80,7 @@ def test_commit_without_a_run_is_not_passed_off_as_measured(repo, forge):
 
 def test_points_read_back_as_the_medians_of_their_commits(repo, forge):
     chance = random.Random(7)
-    repo.configure(tests={"performance": measuring("cat ../out")})
+    repo.configure(tests={"performance": measuring(f"cat {shlex.quote(str(forge.root))}/out")})
     expected = {}
     for _ in range(10):
         commit = repo.commit()[:12]
