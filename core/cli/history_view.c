@@ -139,12 +139,13 @@ void view_left_out(const Session *session, const Runs *runs) {
     Screen *screen = session->cli->screen;
     const char *tip = cli_operand(session->cli, 1);
     if (runs->dirty)
-        screen_say(screen, SAY_INFO, "Left out: %u of a tree with modified files.", runs->dirty);
+        screen_say(screen, SAY_INFO, "Runs left out, of a tree with modified files: %u",
+                   runs->dirty);
     if (runs->astray)
-        screen_say(
-            screen, SAY_INFO,
-            "Left out: %u of commits that are no ancestors of %s. Name a branch to see its own.",
-            runs->astray, tip ? tip : "HEAD");
+        screen_say(screen, SAY_INFO,
+                   "Runs left out, of commits that are no ancestors of %s: %u (name a branch to "
+                   "see its own)",
+                   tip ? tip : "HEAD", runs->astray);
     if (runs->cut && !cli_flag(session->cli, FLAG_LIMIT))
         screen_say(screen, SAY_INFO, "Older runs were not read; --limit 0 reads all.");
 }

@@ -36,9 +36,7 @@ static gboolean find_files(Instance *extractor, const forge_option *option, GErr
 /* FILE is the extractor's first option of result files. Without one, it stands for the output. */
 static cJSON *read_options(const Cli *cli, const Plugin *plugin, const char **output) {
     cJSON *options = flag_options(&cli->arguments);
-    const forge_option *option = plugin->options;
-    while (option->name && option->type != FORGE_OPTION_RESULT_FILES)
-        option++;
+    const forge_option *option = extractor_result_option(plugin);
     *output = option->name ? "/dev/null" : cli_operand(cli, 1);
     if (option->name)
         json_set_text(options, option->name, cli_operand(cli, 1));

@@ -36,13 +36,6 @@ static GPtrArray *input_names(const forge_option *option) {
     return names;
 }
 
-static const forge_option *result_option(const Plugin *plugin) {
-    const forge_option *option = plugin->options;
-    while (option->name && option->type != FORGE_OPTION_RESULT_FILES)
-        option++;
-    return option;
-}
-
 /* Gives `path` as the output and as every result file. Input files are `reference` or, if that is
  * NULL, the user's. Returns the results as JSON. */
 static char *extract_file(const Trial *trial, const cJSON *options, const char *path,
@@ -83,7 +76,7 @@ static gboolean expect_no_result(const Trial *trial, GPtrArray *settings, Bytes 
     g_autofree char *noise = make_noise(REFERENCE_BYTES);
     if (!file_exists(reference) && !trial_write(reference, noise, REFERENCE_BYTES, error))
         return FALSE;
-    g_autoptr(GPtrArray) names = input_names(result_option(trial->plugin));
+    g_autoptr(GPtrArray) names = input_names(extractor_result_option(trial->plugin));
     EACH (char, name, names) {
         g_autofree char *path = g_build_filename(trial->folder, "results", name, NULL);
         if (!trial_write(path, input.data, input.length, error))

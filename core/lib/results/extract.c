@@ -39,6 +39,13 @@ void extractor_check(Host *host, const Plugin *plugin, const cJSON *options, Pro
                      "unknown encoding '%s'; `iconv -l` lists them", encoding);
 }
 
+const forge_option *extractor_result_option(const Plugin *plugin) {
+    const forge_option *option = plugin->options;
+    while (option->name && option->type != FORGE_OPTION_RESULT_FILES)
+        option++;
+    return option;
+}
+
 gboolean extractor_option_is_files(const forge_option *option) {
     return option->type == FORGE_OPTION_RESULT_FILES || option->type == FORGE_OPTION_INPUT_FILES;
 }

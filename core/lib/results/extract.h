@@ -31,3 +31,5 @@ gboolean extractor_takes_file(const forge_option *option, const forge_file *file
  * `into` holds what was read. */
 gboolean extract_results(Instance *extractor, const Extraction *request, Measurement *into,
                          GError **error);
+/* Its first option of result files, or else the row that ends its table. */
+const forge_option *extractor_result_option(const Plugin *plugin);
