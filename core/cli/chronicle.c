@@ -59,63 +59,68 @@ static void add_flag(GPtrArray *words, Flag flag, char *value) {
     g_ptr_array_add(words, value);
 }
 
-/* `regression` is NaN for the config's. */
-static char *bisect_command(const Session *session, const Track *track, const char *op,
-                            const Landmark *good, const Landmark *bad, double regression) {
-    if (!*good->id)
-        return NULL;
-    g_autoptr(GPtrArray) words = strings_new();
-    add_flag(words, FLAG_GOOD, g_strndup(good->id, 12));
-    add_flag(words, FLAG_BAD, g_strndup(bad->id, 12));
-    add_flag(words, FLAG_TYPE, g_strdup(track->type));
+static void add_range(GPtrArray *words, const char *good, const char *bad) {
+    add_flag(words, FLAG_GOOD, g_strndup(good, SHORT_ID));
+    add_flag(words, FLAG_BAD, g_strndup(bad, SHORT_ID));
+}
+
+/* Completes `words` with the --op and the variables of a stored run. */
+static char *command_like(const Session *session, const char *verb, GPtrArray *words,
+                          const char *op, const cJSON *variables) {
     if (op)
         add_flag(words, FLAG_OP, g_strdup(op));
-    if (!isnan(regression))
-        add_flag(words, FLAG_REGRESSION, g_strdup_printf("%.2g", regression));
     const cJSON *variable = NULL;
-    cJSON_ArrayForEach (variable, track->variables)
-        if (variable->string && variable->valuestring &&
-            g_strcmp0(variable->valuestring,
-                      json_text(session->config->vars, variable->string, NULL)) != 0)
-            add_flag(words, FLAG_ARG,
-                     g_strconcat(variable->string, "=", variable->valuestring, NULL));
-    return session_command(session, "bisect", strings_view(words));
+    cJSON_ArrayForEach (variable, variables) {
+        const char *name = variable->string, *value = variable->valuestring;
+        if (name && value && g_strcmp0(value, json_text(session->config->vars, name, NULL)) != 0)
+            add_flag(words, FLAG_ARG, g_strconcat(name, "=", value, NULL));
+    }
+    return session_command(session, verb, strings_view(words));
 }
 
 char *chronicle_bisect_command(const Session *session, const Trend *trend,
                                const LevelShift *shift) {
     const Task *test = config_test(session->config, trend->track->type, NULL);
-    if (shift->verdict != VERDICT_REGRESSED || !test || !task_is_measured(test))
+    const char *good = trend_point(trend, shift->good)->commit->id;
+    if (shift->verdict != VERDICT_REGRESSED || !test || !task_is_measured(test) || !*good)
         return NULL;
-    /* A search rules out only changes of the size to report, so that must be well below this one.
+    g_autoptr(GPtrArray) words = strings_new();
+    add_range(words, good, trend_point(trend, shift->bad)->commit->id);
+    add_flag(words, FLAG_TYPE, g_strdup(test->type));
+    /* A search looks only for changes of the size to report, so that must be well below this one.
      */
     const BisectConfig *settings = &session->config->bisect;
     double half = fabs(shift->percent) / 2;
-    gboolean fits = half >= settings->regression && isnan(settings->threshold);
+    if (half < settings->regression || !isnan(settings->threshold))
+        add_flag(words, FLAG_REGRESSION, g_strdup_printf("%.2g", MIN(half, settings->regression)));
     /* With the run's own --op: a result's name may be no value that the steps accept. */
-    return bisect_command(
-        session, trend->track, trend->selector, trend_point(trend, shift->good)->commit,
-        trend_point(trend, shift->bad)->commit, fits ? NAN : MIN(half, settings->regression));
+    return command_like(session, "bisect", words, trend->selector, trend->track->variables);
 }
 
-char *chronicle_failure_command(const Session *session, const Track *track, const Health *health) {
-    const Checkup *good = health_last_good(health);
-    if (!good || good == &g_array_index(health->checkups, Checkup, health->checkups->len - 1))
-        return NULL;
-    return bisect_command(session, track, health->op, good->commit, good[1].commit, NAN);
+char *chronicle_next_step(const Session *session, const Streak *streak, Flag flag,
+                          const char *test) {
+    const cJSON *run = streak->newest;
+    g_autoptr(GPtrArray) words = strings_new();
+    if (streak->good)
+        add_range(words, streak->good, streak->since);
+    else if (*streak->until)
+        add_flag(words, FLAG_COMMIT, g_strndup(streak->until, SHORT_ID));
+    add_flag(words, flag, g_strdup(test));
+    return command_like(session, streak->good ? "bisect" : json_text(run, "kind", "test"), words,
+                        json_text(run, "op", NULL), json_get(run, "variables"));
 }
 
-static gboolean find_good(const Session *session, const BisectRequest *request, const char *case_id,
-                          KnownGood *good, GError **error) {
+static gboolean find_good(const Session *session, const BisectRequest *request, KnownGood *good,
+                          GError **error) {
     RunQuery query = query_for(session, request->bad);
     query.limit = KNOWN_GOOD_LIMIT;
     const Task *test = request->test.task;
     g_auto(Likeness) likeness = {0};
     if (!test)
         return known_good_passing(&query, good, error);
-    if (case_id) {
+    if (request->case_id) {
         query.kind = "suite";
-        return known_good_case(&query, case_id, good, error);
+        return known_good_case(&query, request->case_id, good, error);
     }
     if (!engine_likeness(session->engine, test, &likeness, error))
         return FALSE;
@@ -129,11 +134,10 @@ static gboolean find_good(const Session *session, const BisectRequest *request, 
                : known_good_passing(&query, good, error);
 }
 
-char *chronicle_known_good(const Session *session, const BisectRequest *request,
-                           const char *case_id, GError **error) {
+char *chronicle_known_good(const Session *session, const BisectRequest *request, GError **error) {
     g_auto(KnownGood) good = {0};
     if (!problems_check(session->config->problems, error) ||
-        !find_good(session, request, case_id, &good, error))
+        !find_good(session, request, &good, error))
         return NULL;
     if (good.commit)
         screen_say(session->cli->screen, SAY_INFO, "From the history, the good commit is %.12s: %s",

@@ -2,8 +2,10 @@
 #pragma once
 
 #include "bisect/bisect.h"
-#include "history/history.h"
+#include "history/streak.h"
 #include "session.h"
+
+enum { SHORT_ID = 12 };
 
 #define HISTORY_FLAGS FLAG_TYPE, FLAG_OP, FLAG_LIMIT, FLAG_REGRESSION
 
@@ -12,8 +14,9 @@
 Timeline *chronicle_read(Session *session, GError **error);
 /* The forge bisect command that would pin a shift. NULL if bisect cannot, as for an improvement. */
 char *chronicle_bisect_command(const Session *session, const Trend *trend, const LevelShift *shift);
-/* Likewise for a test that fails at its newest commit. NULL if it does not, or has never passed. */
-char *chronicle_failure_command(const Session *session, const Track *track, const Health *health);
-/* The good end for a search that names none, of the case `case_id` if that is not NULL. */
-char *chronicle_known_good(const Session *session, const BisectRequest *request,
-                           const char *case_id, GError **error);
+/* For a failing streak: a bisect, or if no run was good, the run again. `flag` is FLAG_TYPE or
+ * FLAG_CASE, and `test` its value. */
+char *chronicle_next_step(const Session *session, const Streak *streak, Flag flag,
+                          const char *test);
+/* The good end for a search that names none. */
+char *chronicle_known_good(const Session *session, const BisectRequest *request, GError **error);

@@ -57,7 +57,10 @@ static void view_trends(Screen *screen, const Track *track) {
         table_add(table, "%s", line);
         table_add(table, "%.6g", trend_point(trend, trend->points->len - 1)->value);
         table_add(table, "%s", trend->unit);
-        table_add(table, isnan(trend->noise) ? "" : "%.1f%%", 100 * trend->noise);
+        if (isnan(trend->noise))
+            table_add(table, "%s", "");
+        else
+            table_add(table, "%.1f%%", 100 * trend->noise);
         table_add(table, "%u", trend->points->len);
     }
     table_print(table, screen);
@@ -79,7 +82,8 @@ static void view_shift(const Session *session, const Trend *trend, const LevelSh
         screen_say(screen, SAY_INFO, "    %s", command);
 }
 
-static void view_health(const Session *session, const Track *track, const Health *health) {
+static void view_health(const Session *session, const Timeline *timeline, const Track *track,
+                        const Health *health) {
     const GArray *checkups = health->checkups;
     g_autoptr(GString) marks = g_string_new(NULL);
     guint failures = 0;
@@ -95,7 +99,10 @@ static void view_health(const Session *session, const Track *track, const Health
     screen_say(session->cli->screen, last->failed ? SAY_BAD : SAY_INFO, "  %s%s%s  %s at %.12s",
                health->op ? health->op : "", health->op ? "  " : "", marks->str,
                last->failed ? "fails" : "passes", last->commit->id);
-    g_autofree char *command = chronicle_failure_command(session, track, health);
+    Streak streak = streak_of_test(timeline, health);
+    g_autofree char *command = streak.failing && streak.good
+                                   ? chronicle_next_step(session, &streak, FLAG_TYPE, track->type)
+                                   : NULL;
     if (command)
         screen_say(session->cli->screen, SAY_INFO, "    %s", command);
 }
@@ -164,6 +171,6 @@ void view_history(const Session *session, const Timeline *timeline) {
             for (guint i = 0; i < trend->shifts->len; i++)
                 view_shift(session, trend, &g_array_index(trend->shifts, LevelShift, i));
         EACH (Health, health, track->healths)
-            view_health(session, track, health);
+            view_health(session, timeline, track, health);
     }
 }

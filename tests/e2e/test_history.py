@@ -163,3 +163,4 @@ def test_bisect_starts_at_the_last_commit_that_passed(repo, forge):
     for args in ([], ["--case", "add"]):
         found = forge.json("bisect", "ops", *args)
         assert (found["good"], found["culprits"][0]["commit"]) == (commits[1], commits[3])
+    assert found["case"] == "add"

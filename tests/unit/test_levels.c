@@ -85,6 +85,7 @@ TEST(short_and_exact_series) {
     assert_one_at(FIND(100, 101, 99, 100, 101, 99, 100, 150), 7, 50);
     assert_one_at(FIND(0, 0, 0, 3, 3, 3), 3, INFINITY);
     assert_one_at(FIND(-4, -4, -4, -2, -2), 3, 50);
+    assert_one_at(FIND(10, 10, 10, 10, 12, 80, 80), 5, 700);
     assert_one_at(FIND(10, 15), 0, 0);
     assert_one_at(FIND(0, 0, 0, 0), 0, 0);
     assert_one_at(FIND(10, 10, 10, 10.5, 10.5, 10.5), 0, 0);

@@ -20,6 +20,7 @@ static gboolean choose_test(Session *session, BisectRequest *request, CaseProbe 
         if (!case_probe_open(probe, session, error))
             return FALSE;
         request->test = case_probe_job(probe);
+        request->case_id = probe->item->id;
     } else if (g_strcmp0(type, "build") != 0 || config_test(session->config, type, NULL)) {
         const Task *test = config_test(session->config, type, error);
         if (!test)
@@ -130,10 +131,9 @@ static gboolean run(Cli *cli, GError **error) {
     workspace_aim(workspace, bad, 0);
     if (!choose_settings(session, &request.settings, error) || !session_need_store(session, error))
         return FALSE;
-    g_autofree char *good =
-        cli_flag(cli, FLAG_GOOD)
-            ? workspace_resolve(workspace, cli_flag(cli, FLAG_GOOD), error)
-            : chronicle_known_good(session, &request, probe.item ? probe.item->id : NULL, error);
+    g_autofree char *good = cli_flag(cli, FLAG_GOOD)
+                                ? workspace_resolve(workspace, cli_flag(cli, FLAG_GOOD), error)
+                                : chronicle_known_good(session, &request, error);
     g_autofree char *base =
         good ? graph_merge_base(workspace_git(workspace), good, bad, error) : NULL;
     if (!base)

@@ -1,6 +1,7 @@
 #include "commits.h"
 
 #include "base/list.h"
+#include "chronicle.h"
 
 #include <string.h>
 

@@ -3,8 +3,6 @@
 
 #include "history/history.h"
 
-enum { SHORT_ID = 12 };
-
 typedef struct Commits Commits;
 
 /* Those of the timeline keep their index. `list` gets [short id, subject, time] for each. */

@@ -2,23 +2,10 @@
 #pragma once
 
 #include "bulletin.h"
+#include "chronicle.h"
 
-/* The runs of one test or case on one machine with the same variables, as seen from the newest. */
-typedef struct {
-    const cJSON *newest;
-    gboolean failing, closed;
-    gboolean wavers;           /* It has also passed at a commit at which it fails. */
-    guint failures;            /* In a row. */
-    const char *until, *since; /* The newest commit of those, and the oldest. "" outside git. */
-    const char *good;          /* The commit before it that passed, or NULL. */
-} Streak;
-
-/* Takes the runs from the newest commit's last one backwards, and borrows them. */
-void streak_extend(Streak *streak, const cJSON *run, const char *commit, gboolean failed);
-/* Whether two runs may stand in one streak. */
-gboolean streak_admits(const cJSON *run, const cJSON *other);
-/* Describes a failing streak and its next step. `flag` is "--type" or "--case". */
-void red_describe(const Bulletin *bulletin, const Streak *streak, const char *flag,
-                  const char *test, cJSON *entry);
+/* Describes a failing streak and its next step. `flag` is FLAG_TYPE or FLAG_CASE. */
+void red_describe(const Bulletin *bulletin, const Streak *streak, Flag flag, const char *test,
+                  cJSON *entry);
 
 void red_add_tests(const Bulletin *bulletin);

@@ -168,7 +168,7 @@ static void add_red_cases(Grid *grid) {
                 continue;
             cJSON *entry = json_append_object(list);
             explain(g_hash_table_lookup(row->failures, streak.newest), entry);
-            red_describe(bulletin, &streak, "--case", row->id, entry);
+            red_describe(bulletin, &streak, FLAG_CASE, row->id, entry);
         }
     cJSON_AddNumberToObject(bulletin->document, "red_case_count", count);
     cJSON_AddBoolToObject(bulletin->document, "suites_count", groups->len > 0);

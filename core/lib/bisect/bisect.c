@@ -147,6 +147,7 @@ static cJSON *make_record(const BisectRequest *request, const Likeness *likeness
     json_set_text(record, "good", request->good);
     json_set_text(record, "bad", request->bad);
     json_set_text(record, "op", engine_op(prober->engine));
+    json_set_text(record, "case", request->case_id);
     json_set_text(record, "strategy", request->settings.strategy.name);
     likeness_to_json(likeness, record);
     cJSON_AddBoolToObject(record, "success", result->finding->outcome == FORGE_FOUND);

@@ -8,6 +8,7 @@ typedef struct {
     const char *base;       /* Their merge base. */
     const Task *build;      /* NULL if nothing is built. */
     Job test;               /* With a NULL task, the build is the test. */
+    const char *case_id;    /* NULL unless the test is a suite's case. */
     const char *definition; /* What the test depends on beside the config, or "". */
     BisectConfig settings;
     guint jobs; /* How many commits are probed at once. */

@@ -2,7 +2,7 @@
 
 #include "base/error.h"
 #include "base/list.h"
-#include "base/text.h"
+#include "history/streak.h"
 
 #include <math.h>
 
@@ -17,13 +17,10 @@ void known_good_clear(KnownGood *good) {
 typedef enum { SIGN_NONE, SIGN_PASSED, SIGN_FAILED } Sign;
 typedef Sign (*Judge)(const cJSON *record, const char *subject);
 
-/* A run of all operators that passed speaks for each; one that failed, for none in particular. */
 static Sign judge_test(const cJSON *record, const char *op) {
-    const char *own = json_text(record, "op", NULL);
-    gboolean same = g_strcmp0(own, op) == 0;
-    if (record_succeeded(record))
-        return same || !own ? SIGN_PASSED : SIGN_NONE;
-    return same || !op ? SIGN_FAILED : SIGN_NONE;
+    return !streak_speaks_for(record, op) ? SIGN_NONE
+           : record_succeeded(record)     ? SIGN_PASSED
+                                          : SIGN_FAILED;
 }
 
 static Sign judge_case(const cJSON *record, const char *id) {

@@ -196,10 +196,3 @@ void timeline_free(Timeline *timeline) {
     runs_free(timeline->runs);
     g_free(timeline);
 }
-
-const Checkup *health_last_good(const Health *health) {
-    for (guint i = health->checkups->len; i-- > 0;)
-        if (!g_array_index(health->checkups, Checkup, i).failed)
-            return &g_array_index(health->checkups, Checkup, i);
-    return NULL;
-}

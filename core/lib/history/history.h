@@ -69,6 +69,3 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Timeline, timeline_free)
 static inline const Point *trend_point(const Trend *trend, guint index) {
     return &g_array_index(trend->points, Point, index);
 }
-
-/* The newest commit on which every run passed, or NULL. */
-const Checkup *health_last_good(const Health *health);

@@ -47,6 +47,10 @@ static double gain(const Fit *fit, guint from, guint at, guint to) {
     return height * height * (at - from) * (to - at) / (to - from);
 }
 
+static double gain_of(const Fit *fit, guint index) {
+    return gain(fit, cut_at(fit, index - 1), cut_at(fit, index), cut_at(fit, index + 1));
+}
+
 static guint best_cut(const Fit *fit, guint from, guint to, double *most) {
     guint best = from + 1;
     *most = 0;
@@ -160,13 +164,13 @@ static gboolean prune(Fit *fit, double risk) {
     return kept < count;
 }
 
-static LevelShift describe(const Fit *fit, guint from, guint at, guint to) {
+static LevelShift describe(const Fit *fit, guint index) {
+    guint from = cut_at(fit, index - 1), at = cut_at(fit, index), to = cut_at(fit, index + 1);
     LevelShift shift = {.at = at,
                         .good = at - 1,
                         .bad = at,
                         .before = scale_undo(fit->scale, fit->origin + level(fit, from, at)),
                         .after = scale_undo(fit->scale, fit->origin + level(fit, at, to))};
-    shift.percent = 100 * (shift.after - shift.before) / fabs(shift.before);
     double enough = gain(fit, from, at, to) - PLACE_DOUBT * fit->noise * fit->noise;
     for (guint other = from + 1; other < to; other++)
         if (gain(fit, from, other, to) >= enough) {
@@ -180,14 +184,26 @@ static LevelShift describe(const Fit *fit, guint from, guint at, guint to) {
     return shift;
 }
 
+/* A lone point between two levels does not last, so the cuts on its sides make one shift. */
+static gboolean leads_to_lone_point(const Fit *fit, guint index) {
+    return index + 2 < fit->cuts->len && cut_at(fit, index + 1) - cut_at(fit, index) == 1;
+}
+
 static void report(const Fit *fit, Trend *trend, double regression) {
-    for (guint i = 1; i + 1 < fit->cuts->len; i++) {
-        guint from = cut_at(fit, i - 1), at = cut_at(fit, i), to = cut_at(fit, i + 1);
-        LevelShift shift = describe(fit, from, at, to);
+    for (guint first = 1, last = 1; first + 1 < fit->cuts->len; first = ++last) {
+        LevelShift shift = describe(fit, first);
+        double most = gain_of(fit, first);
+        while (leads_to_lone_point(fit, last)) {
+            LevelShift next = describe(fit, ++last);
+            shift.at = gain_of(fit, last) > most ? next.at : shift.at;
+            shift.bad = next.bad;
+            shift.after = next.after;
+            most = MAX(most, gain_of(fit, last));
+        }
+        shift.percent = 100 * (shift.after - shift.before) / fabs(shift.before);
         shift.verdict = verdict_of_move(shift.percent, trend->better);
         /* A step of just the size to report measures a little less every other time. */
-        double doubt = SIZE_DOUBT * fit->noise / sqrt(gain(fit, from, at, to));
-        if (fabs(shift.percent) * (1 + doubt) >= regression)
+        if (fabs(shift.percent) * (1 + SIZE_DOUBT * fit->noise / sqrt(most)) >= regression)
             g_array_append_val(trend->shifts, shift);
     }
 }

@@ -1,0 +1,43 @@
+#include "history/streak.h"
+
+#include "base/list.h"
+
+void streak_extend(Streak *streak, const cJSON *run, const char *commit, gboolean failed) {
+    if (!streak->newest)
+        *streak = (Streak){.newest = run, .failing = failed, .closed = !failed, .until = commit};
+    if (streak->closed)
+        return;
+    if (failed) {
+        streak->failures++;
+        streak->since = commit;
+    } else if (*commit && g_str_equal(commit, streak->since)) {
+        streak->wavers = TRUE;
+    } else {
+        streak->good = *commit ? commit : NULL;
+        streak->closed = TRUE;
+    }
+}
+
+gboolean streak_admits(const cJSON *run, const cJSON *other) {
+    for (const char *const *key = ARGS("type", "machine", "variables"); *key; key++)
+        if ((json_get(run, *key) || json_get(other, *key)) &&
+            !cJSON_Compare(json_get(run, *key), json_get(other, *key), TRUE))
+            return FALSE;
+    return TRUE;
+}
+
+/* A pass of all operators speaks for each, but a pass of one does not speak for all. */
+gboolean streak_speaks_for(const cJSON *run, const char *op) {
+    const char *selector = json_text(run, "op", NULL);
+    return g_strcmp0(selector, op) == 0 ||
+           (record_succeeded(run) && (!selector || (op && json_get(json_get(run, "results"), op))));
+}
+
+Streak streak_of_test(const Timeline *timeline, const Health *health) {
+    Streak streak = {0};
+    EACH (StoredRun, run, timeline->runs->list)
+        if (!streak.closed && run->commit->on_line && streak_speaks_for(run->record, health->op) &&
+            streak_admits(run->record, health->newest))
+            streak_extend(&streak, run->record, run->commit->id, !record_succeeded(run->record));
+    return streak;
+}
