@@ -1,5 +1,6 @@
 """Everyday habits that could lose work or put one build's number under another's name."""
 import os
+import subprocess
 
 import pytest
 from conftest import Repo, measuring
@@ -64,6 +65,39 @@ def test_in_place_keeps_a_submodules_branch_and_untracked_files(repo, forge, lib
     before = repo.snapshot()
     forge("build", "ops", "-c", "HEAD~", "--in-place", status=3)
     assert repo.snapshot() == before and library.git("branch", "--show-current") == "feature"
+
+
+def test_submodule_that_the_commit_lacks_is_away_and_comes_back_whole(repo, forge, library):
+    library.write({"notes": "mine"})
+    repo.configure(build={"command": "test ! -e lib && mkdir lib && echo built > lib/object"})
+    before = repo.snapshot()
+    assert "in the way of a submodule" in forge("build", "ops", "-c", "HEAD~2", "--in-place").stdout
+    assert repo.snapshot() == before and library.git("branch", "--show-current") == "feature"
+    assert [path.read_text() for path in repo.path.glob(".git/forge-kept/*/object")] == ["built\n"]
+
+
+@pytest.mark.parametrize("mode", [[], ["--in-place"]])
+def test_folder_that_became_a_submodule(repo, forge, mode):
+    vendored = repo.commit({"lib/source": "v=1"})
+    repo.git("rm", "-r", "lib")
+    origin = Repo(forge, "origin")
+    origin.commit({"source": "v=2"})
+    repo.git("submodule", "add", origin.path, "lib")
+    repo.commit()
+    repo.configure(tests={"performance": measuring("cat lib/source && touch lib/object")})
+    repo.write({"lib/object": ""})
+    before = repo.snapshot()
+    assert [measured(forge, "-c", commit, *mode) for commit in (vendored, "HEAD")] == [1, 2]
+    assert repo.snapshot() == before
+
+
+def test_printed_steps_bring_a_submodule_back(repo, forge, library):
+    library.write({"notes": "mine"})
+    repo.configure(build={"command": "git checkout -q -b elsewhere"})
+    files = repo.snapshot()[0]
+    steps = forge("build", "ops", "-c", "HEAD~2", "--in-place", status=3).stderr.split("run:")[1]
+    subprocess.run(["sh", "-ec", steps], env=forge.env, check=True)
+    assert repo.snapshot()[0] == files and repo.git("branch", "--show-current") == "main"
 
 
 def test_reproducer_in_a_submodule_is_copied_in(repo, forge, library):

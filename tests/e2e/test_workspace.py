@@ -146,9 +146,8 @@ def test_submodules_follow_the_commit_offline(repo, forge, mode):
     before = repo.snapshot()
     assert [measured(forge, "-c", commit, *mode) for commit in (old, "HEAD", old)] == [1, 2, 1]
     assert repo.snapshot() == before
-    if not mode:
-        forge("test", "ops", "-c", "HEAD~2", status=1)
-        assert measured(forge, "-c", "HEAD") == 2
+    forge("test", "ops", "-c", "HEAD~2", *mode, status=1)
+    assert measured(forge, "-c", "HEAD", *mode) == 2 and repo.snapshot() == before
 
 
 def test_in_place_stashes_and_restores(repo, forge, commits):

@@ -114,8 +114,8 @@ Fd file_open_parent(const char *root, const char *relative, gboolean create) {
             errno = ENOTDIR;
             return -1;
         }
-        if (create)
-            mkdirat(above, *part, 0700);
+        if (create && mkdirat(above, *part, 0700) != 0 && errno != EEXIST)
+            return -1;
         folder = openat(above, *part, O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
     }
     return folder;
@@ -147,6 +147,14 @@ GPtrArray *file_list(const char *folder) {
 gboolean file_exists(const char *path) {
     struct stat status;
     return lstat(path, &status) == 0;
+}
+
+mode_t file_mode_below(const char *root, const char *relative) {
+    g_autofree char *name = g_path_get_basename(relative);
+    g_auto(Fd) folder = file_open_parent(root, relative, FALSE);
+    struct stat status;
+    return folder >= 0 && fstatat(folder, name, &status, AT_SYMLINK_NOFOLLOW) == 0 ? status.st_mode
+                                                                                   : 0;
 }
 
 const char *path_below(const char *root, const char *path) {

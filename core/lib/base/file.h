@@ -42,6 +42,8 @@ gboolean file_copy_below(Fd from, const char *root, const char *relative, mode_t
 /* The names in a folder, sorted; none if it cannot be read. */
 GPtrArray *file_list(const char *folder);
 gboolean file_exists(const char *path);
+/* The st_mode of `relative` as file_open_parent() finds it, or zero if it is not there. */
+mode_t file_mode_below(const char *root, const char *relative);
 /* Size and time of a file, or "" if it is not there. Only `with_mode` does a chmod change it. */
 char *file_signature(const char *root, const char *path, gboolean with_mode);
 gint64 file_nanoseconds(struct timespec time);

@@ -127,12 +127,13 @@ typedef struct {
     GHashTable *earlier; /* Path to its entry in the last manifest, until it is dealt with. */
     cJSON *entries;
     GPtrArray *overruled; /* Those that a step has written there. */
+    GPtrArray *due;       /* The entries of those to copy. */
 } Carrier;
 
 static gboolean is_untouched(const Carrier *carrier, const cJSON *entry) {
     g_autofree char *now = file_signature(carrier->root, entry->string, FALSE);
     return !g_hash_table_contains(carrier->tracked, entry->string) &&
-           g_str_equal(now, json_text(entry, "copy", ""));
+           (json_is_true(entry, "due") || g_str_equal(now, json_text(entry, "copy", "")));
 }
 
 static gboolean remove_copy(const Carrier *carrier, const char *path, GError **error) {
@@ -140,11 +141,11 @@ static gboolean remove_copy(const Carrier *carrier, const char *path, GError **e
     return files_remove(carrier->root, full, error);
 }
 
-static gboolean carry_one(Carrier *carrier, const char *path, gboolean asked, GError **error) {
+static void choose(Carrier *carrier, const char *path, gboolean asked) {
     const cJSON *earlier = g_hash_table_lookup(carrier->earlier, path);
     g_hash_table_remove(carrier->earlier, path);
     if (g_hash_table_contains(carrier->tracked, path))
-        return TRUE;
+        return;
     g_autofree char *source = file_signature(carrier->user_dir, path, TRUE);
     g_autofree char *present = file_signature(carrier->root, path, FALSE);
     gboolean news = carrier->refresh && !g_str_equal(source, json_text(earlier, "source", ""));
@@ -153,27 +154,38 @@ static gboolean carry_one(Carrier *carrier, const char *path, gboolean asked, GE
         g_ptr_array_add(carrier->overruled, (char *)path);
     if (*present && (!news || steps_own)) {
         cJSON_AddItemToObject(carrier->entries, path, cJSON_Duplicate(earlier, TRUE));
-        return TRUE;
+        return;
     }
-    if (!remove_copy(carrier, path, error) ||
-        !copy_file(carrier->user_dir, carrier->root, path, !*present, error))
-        return FALSE;
-    g_autofree char *copy = file_signature(carrier->root, path, FALSE);
     cJSON *entry = cJSON_AddObjectToObject(carrier->entries, path);
-    json_set_text(entry, "source", source);
-    json_set_text(entry, "copy", copy);
+    cJSON_AddTrueToObject(entry, "due");
+    g_ptr_array_add(carrier->due, entry);
+}
+
+static gboolean copy_due(const Carrier *carrier, GError **error) {
+    EACH (cJSON, entry, carrier->due) {
+        const char *path = entry->string;
+        g_autofree char *source = file_signature(carrier->user_dir, path, TRUE);
+        gboolean first = !file_mode_below(carrier->root, path);
+        if (!remove_copy(carrier, path, error) ||
+            !copy_file(carrier->user_dir, carrier->root, path, first, error))
+            return FALSE;
+        g_autofree char *copy = file_signature(carrier->root, path, FALSE);
+        cJSON_DeleteItemFromObjectCaseSensitive(entry, "due");
+        json_set_text(entry, "source", source);
+        json_set_text(entry, "copy", copy);
+    }
     return TRUE;
 }
 
-static gboolean carry_all(Carrier *carrier, const cJSON *earlier, GHashTable *files,
-                          GError **error) {
+/* Finds what is due, and removes the copies that are no longer wanted. */
+static gboolean choose_all(Carrier *carrier, const cJSON *earlier, GHashTable *files,
+                           GError **error) {
     cJSON *entry = NULL;
     cJSON_ArrayForEach (entry, earlier)
         g_hash_table_insert(carrier->earlier, entry->string, entry);
     g_autoptr(GPtrArray) paths = string_map_keys(files);
     EACH (char, path, paths)
-        if (!carry_one(carrier, path, g_hash_table_lookup(files, path) != NULL, error))
-            return FALSE;
+        choose(carrier, path, g_hash_table_lookup(files, path) != NULL);
     cJSON_ArrayForEach (entry, earlier)
         if (g_hash_table_contains(carrier->earlier, entry->string) &&
             is_untouched(carrier, entry) && !remove_copy(carrier, entry->string, error))
@@ -194,8 +206,9 @@ char *carry_into(Host *host, Git tree, const char *user_dir, GHashTable *files, 
     g_autoptr(GHashTable) pending = g_hash_table_new(g_str_hash, g_str_equal);
     g_autoptr(cJSON) entries = cJSON_CreateObject();
     g_autoptr(GPtrArray) overruled = g_ptr_array_new();
-    Carrier carrier = {tree.dir, user_dir, refresh, tracked, pending, entries, overruled};
-    if (!tracked || !carry_all(&carrier, earlier, files, error))
+    g_autoptr(GPtrArray) due = g_ptr_array_new();
+    Carrier carrier = {tree.dir, user_dir, refresh, tracked, pending, entries, overruled, due};
+    if (!tracked || !choose_all(&carrier, earlier, files, error))
         return NULL;
     g_autofree char *list = text_list(overruled, MOST_LISTED);
     if (overruled->len)
@@ -203,7 +216,11 @@ char *carry_into(Host *host, Git tree, const char *user_dir, GHashTable *files, 
                  "not copied, since a step wrote them in the worktree; workspace.copy overrules "
                  "that: %s",
                  list);
-    g_autofree char *text = json_print(entries, FALSE);
     json_set(manifest, "files", g_steal_pointer(&entries));
+    /* Saved first, so that a copy that is cut short is never taken for a step's file. */
+    if (due->len &&
+        !(json_save_state(path, manifest, WRITE_ATOMIC, error) && copy_due(&carrier, error)))
+        return NULL;
+    g_autofree char *text = json_print(carrier.entries, FALSE);
     return json_save_state(path, manifest, WRITE_ATOMIC, error) ? text_digest(text, NULL) : NULL;
 }

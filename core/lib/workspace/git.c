@@ -25,7 +25,8 @@ static int should_stop(void *user) {
 
 /* Sets *status to git's exit status. A hook could fail a checkout that has happened, and a signal
  * could leave one half made, so git runs without the first and past the second. */
-static GString *run_git(Git git, const char *const *args, int *status, GError **error) {
+static GString *run_git(Git git, const char *const *args, gboolean writes, int *status,
+                        GError **error) {
     g_autoptr(GPtrArray) argv = g_ptr_array_new();
     add_all(argv,
             ARGS("git", "-c", "submodule.recurse=false", "-c", "core.hooksPath=/dev/null", "-c",
@@ -33,7 +34,7 @@ static GString *run_git(Git git, const char *const *args, int *status, GError **
     add_all(argv, args);
     g_autoptr(GPtrArray) env = g_ptr_array_new();
     add_all(env, git_outer_variables);
-    add_all(env, ARGS("GIT_OPTIONAL_LOCKS=0", "GIT_TERMINAL_PROMPT=0"));
+    add_all(env, ARGS("GIT_OPTIONAL_LOCKS=0", "GIT_TERMINAL_PROMPT=0", "LANGUAGE=C"));
     g_autoptr(GString) out = g_string_new(NULL);
     g_autoptr(GString) err = g_string_new(NULL);
     forge_command command = {.argv = strings_view(argv),
@@ -49,7 +50,9 @@ static GString *run_git(Git git, const char *const *args, int *status, GError **
         (git.stoppable && !host_proceed(git.stoppable, error)))
         return NULL;
     *status = result.how == FORGE_EXITED ? result.code : -1;
-    if (*status == 0)
+    /* git exits 0 from some checkouts whose files it could not write or remove. */
+    if (*status == 0 && !(writes && (strstr(err->str, "error: unable to ") ||
+                                     strstr(err->str, "warning: unable to unlink"))))
         return g_steal_pointer(&out);
     while (g_str_equal(*args, "-c"))
         args += 2;
@@ -64,7 +67,7 @@ static GString *run_git(Git git, const char *const *args, int *status, GError **
 
 GString *git_output(Git git, const char *const *args, GError **error) {
     int status = 0;
-    return run_git(git, args, &status, error);
+    return run_git(git, args, FALSE, &status, error);
 }
 
 static char *to_line(GString *output) {
@@ -89,8 +92,28 @@ GPtrArray *git_fields(Git git, const char *const *args, GError **error) {
 }
 
 gboolean git_do(Git git, const char *const *args, GError **error) {
-    g_autoptr(GString) output = git_output(git, args, error);
+    int status = 0;
+    g_autoptr(GString) output = run_git(git, args, TRUE, &status, error);
     return output != NULL;
+}
+
+gboolean git_check_out(Git git, const char *branch, const char *commit, GError **error) {
+    return git_do(git,
+                  ARGS("checkout", "--quiet", "--no-overwrite-ignore",
+                       *branch ? "--no-guess" : "--detach", *branch ? branch : commit, "--"),
+                  error);
+}
+
+gboolean git_reset(Git git, GError **error) {
+    return git_do(git, ARGS("reset", "--quiet", "--hard"), error);
+}
+
+char *git_folder(Git git, GError **error) {
+    return git_line(git, ARGS("rev-parse", "--absolute-git-dir"), error);
+}
+
+char *git_common_folder(Git git, GError **error) {
+    return git_line(git, ARGS("rev-parse", "--path-format=absolute", "--git-common-dir"), error);
 }
 
 char *git_resolve(Git git, const char *revision, GError **error) {
@@ -102,7 +125,7 @@ char *git_resolve(Git git, const char *revision, GError **error) {
     char *commit = *revision == '-' || *revision == '^'
                        ? NULL
                        : to_line(run_git(git, ARGS("rev-parse", "--verify", "--quiet", peeled),
-                                         &status, &cause));
+                                         FALSE, &status, &cause));
     if (status == 1)
         error_set(error, ERROR_USAGE, "unknown commit '%s' in %s", revision, git.dir);
     else if (cause)

@@ -12,7 +12,7 @@
 static gboolean check_idle(Git git, GError **error) {
     static const char *const marks[] = {"MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD",
                                         "BISECT_LOG", "rebase-merge",     "rebase-apply"};
-    g_autofree char *git_dir = git_line(git, ARGS("rev-parse", "--absolute-git-dir"), error);
+    g_autofree char *git_dir = git_folder(git, error);
     for (size_t i = 0; git_dir && i < G_N_ELEMENTS(marks); i++) {
         g_autofree char *path = g_build_filename(git_dir, marks[i], NULL);
         if (file_exists(path))

@@ -25,6 +25,23 @@ GPtrArray *submodules_list(Git git, GError **error) {
     return g_steal_pointer(&paths);
 }
 
+GPtrArray *submodules_lacking(Git git, const char *commit, GError **error) {
+    g_autoptr(GPtrArray) paths = submodules_list(git, error);
+    for (guint i = paths ? paths->len : 0; i--;) {
+        g_autofree char *entry =
+            git_line(git, ARGS("ls-tree", commit, "--", paths->pdata[i]), error);
+        if (!entry)
+            return NULL;
+        if (g_str_has_prefix(entry, GITLINK_MODE))
+            g_ptr_array_remove_index(paths, i);
+    }
+    return g_steal_pointer(&paths);
+}
+
+gboolean submodule_is_checked_out(const char *folder) {
+    return has_file(folder, ".", ".git");
+}
+
 gboolean submodules_visit(Git git, SubmoduleVisitor visit, void *user, GError **error) {
     g_autoptr(GPtrArray) paths = submodules_list(git, error);
     if (!paths)
@@ -46,10 +63,9 @@ gboolean submodules_visit(Git git, SubmoduleVisitor visit, void *user, GError **
 /* The git folder of the user's clone of a submodule, or NULL if there is none. */
 static char *find_clone(Git user, const char *name, const char *path) {
     /* A linked worktree has clones of its own, or else those of the main one serve. */
-    static const char *const folders[] = {"--git-dir", "--git-common-dir"};
+    char *(*const folders[])(Git, GError **) = {git_folder, git_common_folder};
     for (size_t i = 0; i < G_N_ELEMENTS(folders); i++) {
-        g_autofree char *folder =
-            git_line(user, ARGS("rev-parse", "--path-format=absolute", folders[i]), NULL);
+        g_autofree char *folder = folders[i](user, NULL);
         g_autofree char *clone = folder ? g_build_filename(folder, "modules", name, NULL) : NULL;
         if (clone && has_file(clone, ".", "HEAD"))
             return g_steal_pointer(&clone);
@@ -65,6 +81,10 @@ static gboolean follow_one(Host *host, Git tree, Git user, const char *name, con
                  user.dir);
         return TRUE;
     }
+    /* git clones into no folder that has files, such as those of a commit without the submodule. */
+    g_autofree char *inner = g_build_filename(tree.dir, path, NULL);
+    if (!submodule_is_checked_out(inner) && !file_remove_tree(inner, error))
+        return FALSE;
     /* Given on the command line, these leave the user's .git/config as it is. */
     g_autofree char *url = g_strdup_printf("submodule.%s.url=%s", name, clone);
     g_autofree char *active = g_strdup_printf("submodule.%s.active=true", name);
@@ -74,7 +94,6 @@ static gboolean follow_one(Host *host, Git tree, Git user, const char *name, con
                      path),
                 error))
         return FALSE;
-    g_autofree char *inner = g_build_filename(tree.dir, path, NULL);
     g_autofree char *users =
         has_file(user.dir, path, ".git") ? g_build_filename(user.dir, path, NULL) : g_strdup(clone);
     return submodules_follow(host, git_in(tree, inner), users, error);

@@ -7,6 +7,9 @@
 gboolean submodules_follow(Host *host, Git tree, const char *user_dir, GError **error);
 /* The paths of the submodules in the index. */
 GPtrArray *submodules_list(Git git, GError **error);
+/* Those of them that `commit` does not have. */
+GPtrArray *submodules_lacking(Git git, const char *commit, GError **error);
+gboolean submodule_is_checked_out(const char *folder);
 
 /* `commit` is the one that the outer repository's index wants there. */
 typedef gboolean (*SubmoduleVisitor)(Git submodule, const char *commit, void *user, GError **error);

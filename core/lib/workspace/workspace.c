@@ -1,11 +1,14 @@
 #include "workspace/workspace.h"
 
+#include "base/disk.h"
 #include "base/error.h"
 #include "base/file.h"
 #include "base/list.h"
 #include "base/text.h"
 #include "workspace/carry.h"
 #include "workspace/in_place.h"
+#include "workspace/journal.h"
+#include "workspace/restore.h"
 #include "workspace/worktree.h"
 
 #include <stdlib.h>
@@ -48,7 +51,7 @@ Workspace *workspace_new(Host *host, const char *repo_path, TreeMode mode) {
                              .repo_path = real,
                              .top = top ? top : g_strdup(real),
                              .is_git = top != NULL,
-
+                             .reserve = -1,
                              .mode = mode,
                              .locks = g_ptr_array_new_with_free_func((GDestroyNotify)lock_release),
                              .refreshed = strings_new()};
@@ -73,6 +76,7 @@ guint workspace_number(const Workspace *workspace) {
 
 void workspace_free(Workspace *workspace) {
     processes_free(workspace->processes);
+    fd_clear(&workspace->reserve);
     g_ptr_array_unref(workspace->locks);
     g_free(workspace->spellings[0]);
     g_ptr_array_unref(workspace->refreshed);
@@ -109,14 +113,14 @@ static gboolean take(Workspace *workspace, const char *name, LockMode mode, cons
 }
 
 gboolean workspace_recover(Workspace *workspace, GError **error) {
-    if (!in_place_is_open(workspace->state_dir))
+    if (!journal_exists(workspace->state_dir))
         return TRUE;
     /* While its writer lives, the journal is no accident, and HEAD is not the user's: wait. */
     g_autofree char *path = g_build_filename(workspace->state_dir, CHECKOUT_LOCK, NULL);
     g_autoptr(Lock) lock = lock_take(workspace->host, path, LOCK_EXCLUSIVE, "restore", error);
-    return lock && (!in_place_is_open(workspace->state_dir) ||
-                    in_place_recover(workspace->host, workspace_git(workspace),
-                                     workspace->state_dir, error));
+    return lock && (!journal_exists(workspace->state_dir) ||
+                    restore_interrupted(workspace->host, workspace_git(workspace),
+                                        workspace->state_dir, error));
 }
 
 gboolean workspace_acquire(Workspace *workspace, TreeUse use, const char *holder, GError **error) {
@@ -126,7 +130,7 @@ gboolean workspace_acquire(Workspace *workspace, TreeUse use, const char *holder
             !take(workspace, private ? PRIVATE_LOCK : CHECKOUT_LOCK,
                   workspace->mode == TREE_USER ? LOCK_SHARED : LOCK_EXCLUSIVE, holder, error))
             return FALSE;
-        if (private || !in_place_is_open(workspace->state_dir))
+        if (private || !journal_exists(workspace->state_dir))
             break;
     }
     workspace_forget_sources(workspace);
@@ -135,9 +139,10 @@ gboolean workspace_acquire(Workspace *workspace, TreeUse use, const char *holder
 }
 
 gboolean workspace_release(Workspace *workspace, GError **error) {
+    fd_clear(&workspace->reserve);
     gboolean restored =
         workspace->mode != TREE_IN_PLACE || !workspace->moved ||
-        in_place_restore(workspace->host, workspace_git(workspace), workspace->state_dir, error);
+        restore_checkout(workspace->host, workspace_git(workspace), workspace->state_dir, error);
     workspace->moved = FALSE;
     g_ptr_array_set_size(workspace->locks, 0);
     return restored;
@@ -177,7 +182,8 @@ static gboolean move_private(Workspace *workspace, const Move *move, GError **er
 static gboolean move_in_place(Workspace *workspace, const Move *move, GError **error) {
     g_autofree char *mark = g_build_filename(workspace->state_dir, MOVED_MARK, NULL);
     Git git = workspace_git(workspace);
-    if ((!file_exists(mark) && !file_write(mark, "", 0, WRITE_DURABLE, error)) ||
+    if ((workspace->reserve < 0 && !in_place_reserve(git, &workspace->reserve, error)) ||
+        (!file_exists(mark) && !file_write(mark, "", 0, WRITE_DURABLE, error)) ||
         !in_place_move(workspace->host, git, workspace->state_dir, move->commit, error))
         return FALSE;
     set_sources(workspace, sources_read(git, workspace->state_dir, error));
@@ -204,6 +210,13 @@ char *workspace_note(const Workspace *workspace, const char *name) {
 
 gboolean workspace_begin_shift(const Workspace *workspace, Shift **shift, GError **error) {
     return workspace->mode == TREE_PRIVATE || (*shift = shift_begin(workspace->state_dir, error));
+}
+
+gboolean workspace_check_disks(const Workspace *workspace, const char *output, GError **error) {
+    /* The user's own checkout may be read-only on purpose. */
+    return disk_check(workspace->state_dir, output, error) &&
+           (workspace->mode == TREE_PRIVATE || disk_is_read_only(workspace->root) ||
+            disk_check(workspace->root, output, error));
 }
 
 const Sources *workspace_sources(Workspace *workspace, GError **error) {
@@ -265,12 +278,11 @@ gboolean workspace_clean(Host *host, const char *state_dir, GPtrArray *removed, 
         return cause
                    ? fail_with(error, &cause)
                    : fail(error, ERROR_BROKEN, "%s is in use by another forge command", state_dir);
-    g_autoptr(Processes) processes = processes_new(host);
     EACH (char, name, names) {
         g_autofree char *path = g_build_filename(state_dir, name, NULL);
         if (!g_str_has_prefix(name, TREE_PREFIX))
             continue;
-        if (!worktree_remove(processes, path, error))
+        if (!worktree_remove(path, error))
             return FALSE;
         /* Those with a dot are notes about a tree. */
         if (!strchr(name, '.'))

@@ -1,6 +1,7 @@
 /* Where steps run: the user's checkout as it is, or another commit of it. */
 #pragma once
 
+#include "base/file.h"
 #include "host/lock.h"
 #include "workspace/shifts.h"
 #include "workspace/sources.h"
@@ -25,6 +26,7 @@ typedef struct {
     char *root; /* The tree in use: `top`, or a private worktree. */
     guint slot; /* Which private worktree that is. */
     gboolean moved;
+    Fd reserve;       /* Room for the restore, while the checkout is moved in place. */
     Sources *sources; /* NULL until asked for. */
     GPtrArray *locks;
     GHashTable *carried;  /* NULL until the first private move. */
@@ -75,6 +77,9 @@ char *workspace_note(const Workspace *workspace, const char *name);
 
 /* Steps are about to run. In a private worktree that needs no note, and *shift stays NULL. */
 gboolean workspace_begin_shift(const Workspace *workspace, Shift **shift, GError **error);
+/* Steps have run. Fails if a disk under them is full or has become read-only, since their outcome
+ * then says nothing of the commit. `output` is the end of a failed one's, or NULL. */
+gboolean workspace_check_disks(const Workspace *workspace, const char *output, GError **error);
 const Sources *workspace_sources(Workspace *workspace, GError **error);
 /* Sets *changed if the tree's commit or, in the user's own, its tracked files are no longer those
  * of workspace_sources(). */

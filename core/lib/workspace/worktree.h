@@ -9,4 +9,4 @@ gboolean worktree_move(Host *host, Git user, const char *root, const char *commi
 /* The checkout that `root` is a linked worktree of, or else `root`. */
 char *worktree_main_checkout(const char *root);
 /* Removes the folder, and git's note of it. */
-gboolean worktree_remove(Processes *processes, const char *root, GError **error);
+gboolean worktree_remove(const char *root, GError **error);
