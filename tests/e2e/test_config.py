@@ -99,7 +99,7 @@ def test_all_mistakes_are_reported_at_once(repo, forge):
     ("a.json", '{"name": "../a", "repo_path": "."}', "file's name"),
     ("a.json", '{"name": "a", "repo_path": "gone"}', "there is no folder"),
     ("a.json", '{"name": "a"}'.encode("utf-16"), "encoding is not UTF-8"),
-    ("a.json", "[" * 100_000, "not valid JSON"),
+    ("a.json", "[" * 100_000, "deeper than"),
     ("a.json", " " * (17 << 20), "limit of 16 MB"),
     ("a.json", '{"name": "a", "repo_path": ".", "vars": {"x": "{y}", "y": "{x}"}, '
                '"build": {"command": "{x}"}}', "refers to itself"),
@@ -111,7 +111,7 @@ def test_all_mistakes_are_reported_at_once(repo, forge):
     ("a.yaml", "a: &a [*a]", "anchor"),
     ("a.yaml", "a: " + "[" * 500, "deeper than"),
     ("a.yaml", "a0: &a0 [x]\n" + "".join(
-        f"a{i}: &a{i} [{', '.join([f'*a{i - 1}'] * 9)}]\n" for i in range(1, 12)), "limit of 64"),
+        f"a{i}: &a{i} [{', '.join([f'*a{i - 1}'] * 9)}]\n" for i in range(1, 12)), "aliases"),
 ], ids=lambda value: str(value)[:24])
 def test_bad_config_gets_one_message_that_names_the_cause(forge, name, text, words):
     write_config(forge, name, text)

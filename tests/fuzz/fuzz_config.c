@@ -38,7 +38,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     g_autoptr(Regex) regex = regex_new(text, NULL);
     g_free(text_mask(text));
     g_strfreev(shell_split(text));
-    Scope scope = {find, relocate, (const char *[]){"/r", NULL}};
+    Scope scope = {.find = find, .relocate = relocate, .checkouts = (const char *[]){"/r", NULL}};
     for (Expansion how = EXPAND_TEXT; how <= EXPAND_GLOB; how++)
         g_free(template_expand(text, how, &scope, NULL));
     return 0;

@@ -14,6 +14,30 @@ static char *bash(const char *command) {
     return out;
 }
 
+static gboolean append(GString *command, const char *value, char next) {
+    g_autoptr(ShellScan) scan = shell_scan_new();
+    return shell_append_literal(scan, command, value, next);
+}
+
+TEST(growing_command_reads_as_it_does_from_its_start) {
+    static const char *const pieces[] = {"'",     "\"", "$",    "(",  ")", "{",         "}",
+                                         "`",     "\\", " ",    "\n", "#", "<",         "<<E\n",
+                                         "\nE\n", "E",  "case", "a[", "]", "word word", NULL};
+    g_autoptr(GRand) random = g_rand_new_with_seed(6);
+    for (int round = 0; round < 2000; round++) {
+        g_autoptr(ShellScan) scan = shell_scan_new();
+        g_autoptr(GString) command = g_string_new(NULL);
+        for (int part = 0; part < 12; part++) {
+            g_autofree char *text = random_text(random, pieces, 3);
+            g_autoptr(GString) fresh = g_string_new(g_string_append(command, text)->str);
+            const char *value = g_rand_boolean(random) ? "" : "a b";
+            assert_int_equal(shell_append_literal(scan, command, value, ' '),
+                             append(fresh, value, ' '));
+            assert_string_equal(command->str, fresh->str);
+        }
+    }
+}
+
 TEST(value_stays_text_wherever_it_is_accepted) {
     /* Each pair prints "<value>." when the value stands between its halves. */
     static const char *const around[][2] = {
@@ -35,7 +59,7 @@ TEST(value_stays_text_wherever_it_is_accepted) {
         const char *const *halves = around[round % G_N_ELEMENTS(around)];
         g_autofree char *value = random_text(random, awkward, 4);
         g_autoptr(GString) command = g_string_new(halves[0]);
-        assert_true(shell_append_literal(command, value, *halves[1]));
+        assert_true(append(command, value, *halves[1]));
         g_autofree char *printed = bash(g_string_append(command, halves[1])->str);
         g_autofree char *expected = g_strconcat(value, ".", NULL);
         assert_string_equal(printed, expected);
@@ -58,8 +82,8 @@ TEST(value_is_refused_where_no_quoting_holds) {
     for (size_t i = 0; i < G_N_ELEMENTS(starts); i++) {
         g_autoptr(GString) plain = g_string_new(starts[i]);
         g_autoptr(GString) spaced = g_string_new(starts[i]);
-        assert_true(shell_append_literal(plain, "42", ' '));
-        assert_false(shell_append_literal(spaced, "4 2", ' '));
+        assert_true(append(plain, "42", ' '));
+        assert_false(append(spaced, "4 2", ' '));
     }
 }
 
@@ -82,6 +106,7 @@ TEST(direct_run_has_the_words_that_bash_would_make) {
     }
 }
 
-RUN_TESTS(cmocka_unit_test(value_stays_text_wherever_it_is_accepted),
+RUN_TESTS(cmocka_unit_test(growing_command_reads_as_it_does_from_its_start),
+          cmocka_unit_test(value_stays_text_wherever_it_is_accepted),
           cmocka_unit_test(value_is_refused_where_no_quoting_holds),
           cmocka_unit_test(direct_run_has_the_words_that_bash_would_make))

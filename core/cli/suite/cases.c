@@ -1,6 +1,7 @@
 #include "cases.h"
 
 #include "base/error.h"
+#include "base/limits.h"
 #include "base/list.h"
 #include "base/text.h"
 #include "config/catalog.h"
@@ -37,7 +38,7 @@ static const forge_option case_keys[] = {
 };
 
 static void keep_path(void *user, const forge_file *file) {
-    if (document_has_extension(file->path) && !strings_contain(user, file->path))
+    if (document_has_extension(file->path))
         g_ptr_array_add(user, g_strdup(file->path));
 }
 
@@ -49,7 +50,12 @@ GPtrArray *cases_find_files(const Config *config, const char *repo_path, GError 
         if (!files_stat(pattern, keep_path, files, error))
             return NULL;
     }
-    return g_steal_pointer(&files);
+    GPtrArray *once = strings_new();
+    g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
+    EACH (char, path, files)
+        if (g_hash_table_add(seen, path))
+            g_ptr_array_add(once, g_strdup(path));
+    return once;
 }
 
 static cJSON *wrap(const SuiteFile *file, cJSON *wrapper, const cJSON *source) {
@@ -124,7 +130,7 @@ static void case_free(gpointer data) {
     g_free(item);
 }
 
-static void add_case(const Definition *definition, char *id, GPtrArray *values, void *user) {
+static gboolean add_case(const Definition *definition, char *id, GPtrArray *values, void *user) {
     Cases *cases = user;
     Case *item = g_memdup2(&(Case){definition, id, values}, sizeof(Case));
     g_ptr_array_add(cases->cases, item);
@@ -139,14 +145,45 @@ static void add_case(const Definition *definition, char *id, GPtrArray *values, 
                      "the id '%s' " TEXT_FILE_NAME_RULE, id);
     else
         g_hash_table_insert(cases->by_id, id, item);
+    return text_is_file_name(id) && !problems_are_full(definition->problems);
+}
+
+/* What the files so far add up to. */
+typedef struct {
+    Volume volume;
+    guint64 cases, steps;
+} Total;
+
+static guint64 count_steps(const cJSON *node) {
+    static const char *const parts[] = {"setup", "teardown"};
+    guint64 steps = task_count_steps(node);
+    for (size_t i = 0; i < G_N_ELEMENTS(parts); i++) {
+        const cJSON *part = json_get(node, parts[i]);
+        steps += cJSON_IsArray(part) ? (guint64)cJSON_GetArraySize(part) : part != NULL;
+    }
+    return steps;
+}
+
+/* Parses the file, and returns whether the suites are still within the limits. */
+static gboolean load_file(SuiteFile *file, Total *total) {
+    g_autoptr(GError) error = NULL;
+    if (!(file->root = document_read(file->problems, &total->volume, &error)))
+        g_ptr_array_add(file->problems->messages, g_strdup(error->message));
+    const cJSON *node = NULL;
+    cJSON_ArrayForEach (node, json_get(file->root, "cases")) {
+        guint64 count = matrix_count(node);
+        total->cases += count;
+        total->steps += count * count_steps(node);
+        if (!problems_limit(file->problems, node, "cases", total->cases, LIMIT_CASES,
+                            "cases in all suites") ||
+            !problems_limit(file->problems, node, "cases", total->steps, LIMIT_CASE_STEPS,
+                            "steps in all cases"))
+            return FALSE;
+    }
+    return volume_fits(&total->volume);
 }
 
 static void read_file(Cases *cases, const Config *config, SuiteFile *file) {
-    g_autoptr(GError) error = NULL;
-    if (!(file->root = document_read(file->problems, &error))) {
-        g_ptr_array_add(file->problems->messages, g_strdup(error->message));
-        return;
-    }
     options_check(file->problems, "", file->root, (const forge_option *[]){file_keys, NULL});
     if (json_text(file->root, "suite", NULL))
         text_replace(&file->name, g_strdup(json_text(file->root, "suite", NULL)));
@@ -161,7 +198,7 @@ static void read_file(Cases *cases, const Config *config, SuiteFile *file) {
         Definition *definition = read_definition(config, file, node, path);
         g_ptr_array_add(cases->definitions, definition);
         if (json_text(node, "id", NULL))
-            matrix_expand(definition, cases->cases->len, add_case, cases);
+            matrix_expand(definition, cases->texts, add_case, cases);
     }
 }
 
@@ -176,11 +213,26 @@ static void file_free(gpointer data) {
 
 static void check_named_suite(const Cases *cases, const Config *config, const char *path,
                               const char *name) {
-    if (!*name || strings_contain(cases->names, name))
+    if (!*name || problems_are_full(config->problems) || strings_contain(cases->names, name))
         return;
     g_autofree char *offer = text_offer(name, "the suites are", cases->names);
     problems_add(config->problems, json_get(config->root, path), path, "there is no suite '%s'%s",
                  name, offer);
+}
+
+/* All files are counted before any case is made, so that a refusal costs little. */
+static gboolean load_files(Cases *cases, GPtrArray *paths, GError **error) {
+    Total total = {0};
+    EACH (char, path, paths) {
+        SuiteFile *file = g_new(SuiteFile, 1);
+        *file = (SuiteFile){.problems = problems_new(path),
+                            .name = catalog_stem(path),
+                            .folder = g_path_get_dirname(path)};
+        g_ptr_array_add(cases->files, file);
+        if (!load_file(file, &total))
+            return problems_check(file->problems, error);
+    }
+    return TRUE;
 }
 
 Cases *cases_read(const Config *config, GPtrArray *files, GError **error) {
@@ -192,30 +244,31 @@ Cases *cases_read(const Config *config, GPtrArray *files, GError **error) {
                   config->suites->len ? globs : "");
         return NULL;
     }
-    Cases *cases = g_new(Cases, 1);
+    g_autoptr(Cases) cases = g_new(Cases, 1);
     *cases = (Cases){g_ptr_array_new_with_free_func(case_free),
-                     g_hash_table_new(g_str_hash, g_str_equal), g_ptr_array_new(),
+                     g_hash_table_new(g_str_hash, g_str_equal),
+                     g_ptr_array_new(),
                      g_ptr_array_new_with_free_func(file_free),
-                     g_ptr_array_new_with_free_func(definition_free)};
+                     g_ptr_array_new_with_free_func(definition_free),
+                     g_string_chunk_new(1 << 10)};
+    if (!load_files(cases, files, error))
+        return NULL;
     gboolean all_named = TRUE;
-    EACH (char, path, files) {
-        SuiteFile *file = g_new(SuiteFile, 1);
-        *file = (SuiteFile){.problems = problems_new(path),
-                            .name = catalog_stem(path),
-                            .folder = g_path_get_dirname(path)};
-        g_ptr_array_add(cases->files, file);
-        read_file(cases, config, file);
+    g_autoptr(GHashTable) names = g_hash_table_new(g_str_hash, g_str_equal);
+    EACH (SuiteFile, file, cases->files) {
+        if (file->root)
+            read_file(cases, config, file);
         all_named &= file->root != NULL;
-        if (!strings_contain(cases->names, file->name))
+        if (g_hash_table_add(names, file->name))
             g_ptr_array_add(cases->names, file->name);
     }
     if (!all_named)
-        return cases;
+        return g_steal_pointer(&cases);
     EACH (char, name, config->policy.required_suites)
         check_named_suite(cases, config, "policy", name);
     EACH (Task, task, config->suite_tasks)
         check_named_suite(cases, config, "workflows", task->type);
-    return cases;
+    return g_steal_pointer(&cases);
 }
 
 gboolean cases_report(const Cases *cases, const Config *config, GError **error) {
@@ -230,6 +283,7 @@ void cases_free(Cases *cases) {
     g_ptr_array_unref(cases->definitions);
     g_ptr_array_unref(cases->names);
     g_ptr_array_unref(cases->files);
+    g_string_chunk_free(cases->texts);
     g_free(cases);
 }
 

@@ -28,6 +28,7 @@ typedef struct {
     GHashTable *by_id;
     GPtrArray *names; /* Of the suites. */
     GPtrArray *files, *definitions;
+    GStringChunk *texts; /* Those of the cases' values that no file has as they are. */
 } Cases;
 
 /* The files that the config's `suites` match below `repo_path`. */

@@ -3,8 +3,10 @@
 
 #include "cases.h"
 
-/* Takes `id` and `values`. */
-typedef void (*CaseSink)(const Definition *definition, char *id, GPtrArray *values, void *user);
+/* Takes `id` and `values`, and returns whether to go on. */
+typedef gboolean (*CaseSink)(const Definition *definition, char *id, GPtrArray *values, void *user);
 
-/* `existing` cases count towards the limit. Mistakes go to the definition's problems. */
-void matrix_expand(const Definition *definition, guint existing, CaseSink add, void *user);
+/* How many cases an entry of `cases` gives, or G_MAXUINT if that is more. */
+guint64 matrix_count(const cJSON *node);
+/* Values that are not in the document go into `texts`. Mistakes go to the definition's problems. */
+void matrix_expand(const Definition *definition, GStringChunk *texts, CaseSink add, void *user);

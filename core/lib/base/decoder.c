@@ -6,6 +6,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #define BOM "\xEF\xBB\xBF"
@@ -134,10 +135,13 @@ gboolean decoder_replaced(const Decoder *decoder) {
 
 static gboolean read_rest(Decoder *decoder, const char *encoding, size_t limit, GString *text,
                           GError **error) {
+    struct stat status;
+    gboolean too_large =
+        !encoding && fstat(decoder->fd, &status) == 0 && (size_t)status.st_size > limit;
     while (!decoder->at_end) {
         if (!decoder_read(decoder, text, error))
             return FALSE;
-        if (text->len > limit)
+        if (too_large || text->len > limit)
             return fail(error, ERROR_FAILED, "%s: larger than the limit of %zu MB", decoder->path,
                         limit >> 20);
         if (decoder->replaced) {

@@ -1,6 +1,7 @@
 #include "base/json.h"
 
 #include "base/error.h"
+#include "base/limits.h"
 #include "base/list.h"
 #include "base/text.h"
 
@@ -68,15 +69,48 @@ static void explain_syntax(const char *text, const char *at, const char *name, G
                   name, line, near);
 }
 
+gboolean json_check_shape(const char *text, const char *name, size_t most_depth, size_t most_values,
+                          GError **error) {
+    size_t depth = 0, values = 1, line = 1;
+    for (gboolean quoted = FALSE; *text && depth <= most_depth && values <= most_values; text++) {
+        if (*text == '"' || quoted) {
+            quoted ^= *text == '"';
+            text += *text == '\\' && text[1];
+            continue;
+        }
+        line += *text == '\n';
+        values += *text == ',';
+        if (*text == '[' || *text == '{') {
+            depth++;
+            values += !strchr("]}", text[1]);
+        } else if (depth && (*text == ']' || *text == '}')) {
+            depth--;
+        }
+    }
+    if (depth > most_depth)
+        return fail(error, ERROR_FAILED, "%s:%zu: nested deeper than the limit of %zu", name, line,
+                    most_depth);
+    return values <= most_values ||
+           fail(error, ERROR_FAILED, "%s:%zu: more than the limit of %zu values", name, line,
+                most_values);
+}
+
+static gboolean is_within_limits(const char *text, const char *name, GError **error) {
+    return json_check_shape(text, name, CJSON_NESTING_LIMIT, LIMIT_JSON_VALUES, error);
+}
+
 cJSON *json_parse(const char *text, const char *name, GError **error) {
+    /* A value and its comma take two bytes at least. */
+    if (strlen(text) / 2 >= LIMIT_JSON_VALUES && !is_within_limits(text, name, error))
+        return NULL;
     g_autofree char *spelt = NULL;
     if (strstr(text, "NaN") || strstr(text, "Infinity"))
         text = spelt = spell_non_finite(text);
     const char *end = text;
     cJSON *root = cJSON_ParseWithOpts(text, &end, TRUE);
-    if (!root)
+    if (!root && error && is_within_limits(text, name, error))
         explain_syntax(text, end, name, error);
-    else if (spelt)
+    if (root && spelt)
         restore_nan(root);
     return root;
 }

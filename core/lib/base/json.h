@@ -10,6 +10,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(cJSON, cJSON_Delete)
 /* Parses one document, with bare NaN and Infinity allowed. An error starts with "<name>:<line>:".
  */
 cJSON *json_parse(const char *text, const char *name, GError **error);
+/* Fails if parsing would go deeper or make more values than this. It takes no memory. */
+gboolean json_check_shape(const char *text, const char *name, size_t most_depth, size_t most_values,
+                          GError **error);
 /* Keeps every digit of a number, and writes NaN as null and bytes that are not UTF-8 as U+FFFD. */
 char *json_print(const cJSON *node, gboolean indent);
 

@@ -3,7 +3,7 @@
 #include "base/error.h"
 #include "base/list.h"
 
-enum { MOST_SHOWN = 100 };
+enum { MOST_SHOWN = 100, LONGEST_MESSAGE = 4000 };
 
 Problems *problems_new(const char *file) {
     Problems *problems = g_new(Problems, 1);
@@ -18,9 +18,21 @@ void problems_free(Problems *problems) {
     g_free(problems);
 }
 
+gboolean problems_are_full(const Problems *problems) {
+    return problems->messages->len >= MOST_SHOWN;
+}
+
+/* The place is at the start and the cause at the end, with a huge value between them. */
+static void shorten(GString *message) {
+    const char *from = g_utf8_find_next_char(message->str + LONGEST_MESSAGE / 8, NULL);
+    const char *to = g_utf8_find_next_char(message->str + message->len - LONGEST_MESSAGE / 8, NULL);
+    gssize at = from - message->str;
+    g_string_insert(g_string_erase(message, at, to - from), at, " ... ");
+}
+
 void problems_add(Problems *problems, const cJSON *node, const char *path, const char *format,
                   ...) {
-    if (problems->messages->len >= MOST_SHOWN)
+    if (problems_are_full(problems))
         return;
     FORMAT_ARGUMENTS(what, format);
     g_autoptr(GString) message = g_string_new(problems->file);
@@ -29,8 +41,17 @@ void problems_add(Problems *problems, const cJSON *node, const char *path, const
         g_string_append_printf(message, ":%u", line);
     g_string_append_printf(message, "%s%s%s%s", message->len ? ": " : "", path, *path ? ": " : "",
                            what);
+    if (message->len > LONGEST_MESSAGE)
+        shorten(message);
     if (!strings_contain(problems->messages, message->str))
         g_ptr_array_add(problems->messages, g_strdup(message->str));
+}
+
+gboolean problems_limit(Problems *problems, const cJSON *node, const char *path, size_t count,
+                        size_t limit, const char *what) {
+    if (count > limit)
+        problems_add(problems, node, path, "more than the limit of %zu %s", limit, what);
+    return count <= limit;
 }
 
 void problems_take(Problems *problems, Problems *other) {

@@ -16,6 +16,11 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Problems, problems_free)
 /* `path` is the key path, such as "build.steps[0].command", or "". `node` may be NULL. */
 void problems_add(Problems *problems, const cJSON *node, const char *path, const char *format, ...)
     G_GNUC_PRINTF(4, 5);
+/* Adds one, and returns FALSE, if there are more of `what` than the limit. */
+gboolean problems_limit(Problems *problems, const cJSON *node, const char *path, size_t count,
+                        size_t limit, const char *what);
+/* Whether no more would be shown. */
+gboolean problems_are_full(const Problems *problems);
 /* Adds those of another file. */
 void problems_take(Problems *problems, Problems *other);
 /* TRUE if there are none. Otherwise one ERROR_USAGE with a line for each. */

@@ -2,8 +2,10 @@
 
 #include "base/decoder.h"
 #include "base/error.h"
+#include "base/limits.h"
 #include "base/list.h"
 #include "base/text.h"
+#include "base/watchdog.h"
 
 #define PCRE2_CODE_UNIT_WIDTH 8
 #include <pcre2.h>
@@ -11,8 +13,7 @@
 #include <string.h>
 
 enum {
-    SPAN_LIMIT = 64 << 20, /* The most text that one attempt at a match may span. */
-    STACK_LIMIT = 128 << 20,
+    BYTES_PER_EXTRA_MILLISECOND = 50 << 10, /* A long match may take longer. */
     CONTEXT_BYTES = 1024, /* Kept on both sides of a match, for look-behind and numbers. */
     JIT_FROM_BYTES = 16 << 10
 };
@@ -20,6 +21,7 @@ enum {
 struct Regex {
     char *pattern;
     pcre2_code *code;
+    pcre2_general_context *memory;
     pcre2_match_data *data;
     pcre2_match_context *context;
     pcre2_jit_stack *stack;
@@ -73,6 +75,11 @@ static void set_pcre_error(GError **error, ErrorCode code, const char *what, con
 }
 
 Regex *regex_new(const char *pattern, GError **error) {
+    if (strlen(pattern) > LIMIT_PATTERN_BYTES) {
+        error_set(error, ERROR_USAGE, "the pattern is longer than the limit of %d bytes",
+                  LIMIT_PATTERN_BYTES);
+        return NULL;
+    }
     g_autofree char *translated = translate_from_python(pattern);
     int cause = 0;
     PCRE2_SIZE offset = 0;
@@ -85,9 +92,12 @@ Regex *regex_new(const char *pattern, GError **error) {
     Regex *regex = g_new0(Regex, 1);
     regex->pattern = g_strdup(pattern);
     regex->code = code;
-    regex->data = pcre2_match_data_create_from_pattern(code, NULL);
-    regex->context = pcre2_match_context_create(NULL);
-    pcre2_set_heap_limit(regex->context, STACK_LIMIT >> 10);
+    regex->memory = pcre2_general_context_create(watchdog_malloc, watchdog_free, NULL);
+    regex->data = pcre2_match_data_create_from_pattern(code, regex->memory);
+    regex->context = pcre2_match_context_create(regex->memory);
+    pcre2_set_match_limit(regex->context, LIMIT_MATCH_STEPS);
+    /* The heap doubles by copying. */
+    pcre2_set_heap_limit(regex->context, LIMIT_MATCH_MEMORY / 2 >> 10);
     return regex;
 }
 
@@ -95,6 +105,7 @@ void regex_free(Regex *regex) {
     pcre2_jit_stack_free(regex->stack);
     pcre2_match_context_free(regex->context);
     pcre2_match_data_free(regex->data);
+    pcre2_general_context_free(regex->memory);
     pcre2_code_free(regex->code);
     g_free(regex->pattern);
     g_free(regex);
@@ -116,6 +127,8 @@ typedef struct {
     GString *text;
     size_t from;           /* Where the next attempt starts. */
     gboolean after_return; /* The last byte read was a carriage return. */
+    /* PCRE2 limits the steps of one attempt, but not a slow attempt at each byte of a long line. */
+    Watchdog watchdog;
 } Window;
 
 /* Python reads a program's output with CRLF and CR as LF, and configs rely on that. */
@@ -141,21 +154,84 @@ static gboolean window_slide(Window *window, const Regex *regex, GError **error)
     g_string_erase(window->text, 0, (gssize)drop);
     window->from -= drop;
     size_t kept = window->text->len;
-    if (kept >= SPAN_LIMIT)
+    if (kept >= LIMIT_MATCH_BYTES)
         return fail(error, ERROR_BROKEN, "pattern '%s' spans more than the limit of %d MB",
-                    regex->pattern, SPAN_LIMIT >> 20);
+                    regex->pattern, LIMIT_MATCH_BYTES >> 20);
     do {
         if (!decoder_read(window->decoder, window->text, error))
             return FALSE;
-    } while (window->text->len < MIN(2 * kept, SPAN_LIMIT) && !decoder_at_end(window->decoder));
+    } while (window->text->len < MIN(2 * kept, LIMIT_MATCH_BYTES) &&
+             !decoder_at_end(window->decoder));
     unify_line_ends(window, kept);
+    window->watchdog.milliseconds =
+        LIMIT_MATCH_MILLISECONDS + (int)(window->text->len / BYTES_PER_EXTRA_MILLISECOND);
     return TRUE;
 }
 
 static void compile_for_speed(Regex *regex) {
     pcre2_jit_compile(regex->code, PCRE2_JIT_COMPLETE | PCRE2_JIT_PARTIAL_HARD);
-    regex->stack = pcre2_jit_stack_create(32 << 10, STACK_LIMIT, NULL);
+    regex->stack = pcre2_jit_stack_create(32 << 10, LIMIT_MATCH_MEMORY, NULL);
     pcre2_jit_stack_assign(regex->context, NULL, regex->stack);
+}
+
+static gboolean refuse_work(const Regex *regex, int limit, const char *unit, GError **error) {
+    return fail(error, ERROR_BROKEN,
+                "pattern '%s' passes the limit of %d %s on this text; start it with fixed text or "
+                "\\b, and repeat nothing that is itself repeated",
+                regex->pattern, limit, unit);
+}
+
+static gboolean explain_match_error(const Regex *regex, int cause, GError **error) {
+    if (cause == PCRE2_ERROR_MATCHLIMIT)
+        return refuse_work(regex, LIMIT_MATCH_STEPS, "backtracking steps", error);
+    if (cause == PCRE2_ERROR_JIT_STACKLIMIT || cause == PCRE2_ERROR_HEAPLIMIT ||
+        cause == PCRE2_ERROR_DEPTHLIMIT)
+        return fail(error, ERROR_BROKEN,
+                    "pattern '%s' passes the limit of %d MB of memory on this text; repeat a "
+                    "[set] or (?s:.), not a group",
+                    regex->pattern, LIMIT_MATCH_MEMORY >> 20);
+    set_pcre_error(error, ERROR_BROKEN, "cannot match", regex->pattern, cause);
+    return FALSE;
+}
+
+static gboolean search_windows(Window *window, RegexMatch *match, RegexFound found, void *user,
+                               GError **error) {
+    const Regex *regex = match->regex;
+    const GString *text = window->text;
+    const PCRE2_SIZE *span = pcre2_get_ovector_pointer(regex->data);
+    for (uint32_t after_empty = 0;;) {
+        gboolean last = decoder_at_end(window->decoder);
+        watchdog_enter(&window->watchdog);
+        int result = pcre2_match(regex->code, (PCRE2_SPTR)text->str, text->len, window->from,
+                                 PCRE2_NO_UTF_CHECK | after_empty | (last ? 0 : PCRE2_PARTIAL_HARD),
+                                 regex->data, regex->context);
+        watchdog_leave();
+        if (result >= 0 && (last || span[1] + CONTEXT_BYTES <= text->len)) {
+            g_ptr_array_set_size(match->groups, 0);
+            match->text = text->str;
+            if (!found(match, user))
+                return TRUE;
+            window->from = span[1];
+            after_empty = span[0] == span[1] ? PCRE2_NOTEMPTY_ATSTART : 0;
+            continue;
+        }
+        if (result < 0 && result != PCRE2_ERROR_NOMATCH && result != PCRE2_ERROR_PARTIAL)
+            return explain_match_error(regex, result, error);
+        if (last)
+            return TRUE;
+        size_t from = result == PCRE2_ERROR_NOMATCH ? text->len : pcre2_get_startchar(regex->data);
+        after_empty = from == window->from ? after_empty : 0;
+        window->from = from;
+        if (!window_slide(window, regex, error))
+            return FALSE;
+    }
+}
+
+static gboolean search_watched(Window *window, RegexMatch *match, RegexFound found, void *user,
+                               GError **error) {
+    if (sigsetjmp(window->watchdog.escape, 0))
+        return refuse_work(match->regex, LIMIT_MATCH_MILLISECONDS, "ms of work", error);
+    return search_windows(window, match, found, user, error);
 }
 
 gboolean regex_search(Regex *regex, const char *path, const char *encoding, RegexFound found,
@@ -164,36 +240,15 @@ gboolean regex_search(Regex *regex, const char *path, const char *encoding, Rege
     g_autoptr(GString) text = g_string_new(NULL);
     g_autoptr(GPtrArray) groups = strings_new();
     Window window = {.decoder = decoder, .text = text};
-    if (!decoder || !window_slide(&window, regex, error))
+    if (!decoder || !window_slide(&window, regex, error) ||
+        !watchdog_start(&window.watchdog, error))
         return FALSE;
     if (text->len >= JIT_FROM_BYTES && !regex->stack)
         compile_for_speed(regex);
-    const PCRE2_SIZE *span = pcre2_get_ovector_pointer(regex->data);
-    for (uint32_t after_empty = 0;;) {
-        gboolean last = decoder_at_end(decoder);
-        int result = pcre2_match(regex->code, (PCRE2_SPTR)text->str, text->len, window.from,
-                                 PCRE2_NO_UTF_CHECK | after_empty | (last ? 0 : PCRE2_PARTIAL_HARD),
-                                 regex->data, regex->context);
-        if (result >= 0 && (last || span[1] + CONTEXT_BYTES <= text->len)) {
-            g_ptr_array_set_size(groups, 0);
-            if (!found(&(RegexMatch){regex, text->str, groups}, user))
-                return TRUE;
-            window.from = span[1];
-            after_empty = span[0] == span[1] ? PCRE2_NOTEMPTY_ATSTART : 0;
-            continue;
-        }
-        if (result < 0 && result != PCRE2_ERROR_NOMATCH && result != PCRE2_ERROR_PARTIAL) {
-            set_pcre_error(error, ERROR_BROKEN, "cannot match", regex->pattern, result);
-            return FALSE;
-        }
-        if (last)
-            return TRUE;
-        size_t from = result == PCRE2_ERROR_NOMATCH ? text->len : pcre2_get_startchar(regex->data);
-        after_empty = from == window.from ? after_empty : 0;
-        window.from = from;
-        if (!window_slide(&window, regex, error))
-            return FALSE;
-    }
+    gboolean searched =
+        search_watched(&window, &(RegexMatch){regex, NULL, groups}, found, user, error);
+    watchdog_stop(&window.watchdog);
+    return searched;
 }
 
 typedef struct {

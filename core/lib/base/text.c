@@ -39,6 +39,8 @@ char *text_from_seconds(double seconds) {
 
 char *text_mask(const char *text) {
     GString *masked = g_string_new(NULL);
+    /* These are looked for again only once passed, so that a long line of URLs is read once. */
+    const char *parameter = strstr(text, "password="), *word_end = text;
     for (const char *scheme; (scheme = strstr(text, "://"));) {
         const char *authority = scheme + 3;
         size_t length = strcspn(authority, "/ \t\r\n");
@@ -50,8 +52,11 @@ char *text_mask(const char *text) {
         g_string_append_len(masked, text, (secret ? secret : authority) - text);
         g_string_append(masked, secret ? "***" : "");
         text = secret ? at : authority;
-        const char *parameter = g_strstr_len(text, (gssize)strcspn(text, " \t\r\n"), "password=");
-        if (parameter && strchr("?&", parameter[-1])) {
+        if (parameter && parameter < text)
+            parameter = strstr(text, "password=");
+        if (parameter && word_end < text)
+            word_end = text + strcspn(text, " \t\r\n");
+        if (parameter && parameter < word_end && strchr("?&", parameter[-1])) {
             g_string_append_printf(masked, "%.*spassword=***", (int)(parameter - text), text);
             text = parameter + strcspn(parameter, "& \t\r\n'\"");
         }

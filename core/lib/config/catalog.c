@@ -47,7 +47,7 @@ char *catalog_stem(const char *file) {
 
 static char *declared_name(const char *file) {
     g_autoptr(Problems) problems = problems_new(file);
-    g_autoptr(cJSON) root = document_read(problems, NULL);
+    g_autoptr(cJSON) root = document_read(problems, NULL, NULL);
     return g_strdup(json_text(root, "name", ""));
 }
 

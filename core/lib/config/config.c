@@ -1,6 +1,7 @@
 #include "config/config.h"
 
 #include "base/error.h"
+#include "base/limits.h"
 #include "base/list.h"
 #include "base/text.h"
 #include "config/document.h"
@@ -27,7 +28,10 @@ static void add_task(Config *config, const cJSON *node, const char *section, con
     const Task *twin = config_task(config, name, NULL);
     if (twin && !g_str_equal(twin->path, path))
         problems_add(config->problems, node, path, "%s is already the task '%s'", twin->path, name);
-    g_ptr_array_add(config->tasks, task_read(config->root, node, name, path, config->problems));
+    Task *task = task_read(config->root, node, name, path, config->problems);
+    g_ptr_array_add(config->tasks, task);
+    if (!twin)
+        g_hash_table_insert(config->tasks_by_name, task->name, task);
 }
 
 static void read_tasks(Config *config) {
@@ -72,13 +76,17 @@ static void add_workflow(Config *config, const cJSON *node) {
         option_list(key, json_get(config->root, "workflows"), node->string);
     if (!names->len)
         problems_add(config->problems, node, path, "the list of tasks is empty");
+    size_t steps = 0;
     EACH (char, name, names) {
         g_autoptr(GError) error = NULL;
-        const Task *task = config_task(config, name, &error);
+        const Task *task = config_task(config, name, NULL);
         task = task ? task : suite_task(config, name);
+        steps += task ? MAX(task->steps->len, 1) : 1;
+        if (!problems_limit(config->problems, node, path, steps, LIMIT_STEPS, "steps"))
+            return;
         if (task)
             g_ptr_array_add(workflow->tasks, (Task *)task);
-        else
+        else if (!problems_are_full(config->problems) && !config_task(config, name, &error))
             problems_add(config->problems, node, path, "%s", error->message);
     }
 }
@@ -180,15 +188,30 @@ static void read_config(Config *config, const Host *host) {
         add_workflow(config, node);
 }
 
+/* Before anything is built from the file, so that a refusal costs nothing. */
+static gboolean check_size(const Config *config, GError **error) {
+    static const char *const sections[] = {"tests", "tasks"};
+    size_t steps = task_count_steps(json_get(config->root, "build"));
+    for (size_t i = 0; i < G_N_ELEMENTS(sections); i++)
+        for (const cJSON *node = first_member(config->root, sections[i]); node; node = node->next)
+            steps += task_count_steps(node);
+    const cJSON *workflows = json_get(config->root, "workflows");
+    return (problems_limit(config->problems, NULL, "", steps, LIMIT_STEPS, "steps") &&
+            problems_limit(config->problems, workflows, "workflows",
+                           (size_t)cJSON_GetArraySize(workflows), LIMIT_NAMES, "names")) ||
+           problems_check(config->problems, error);
+}
+
 Config *config_load(Host *host, const char *file, GError **error) {
     g_autoptr(Config) config = g_new0(Config, 1);
     config->problems = problems_new(file);
     config->file = config->problems->file;
     config->tasks = g_ptr_array_new_with_free_func((GDestroyNotify)task_free);
     config->suite_tasks = g_ptr_array_new_with_free_func((GDestroyNotify)task_free);
+    config->tasks_by_name = g_hash_table_new(g_str_hash, g_str_equal);
     config->workflows = g_ptr_array_new_with_free_func(workflow_free);
-    config->root = document_read(config->problems, error);
-    if (!config->root)
+    config->root = document_read(config->problems, NULL, error);
+    if (!config->root || !check_size(config, error))
         return NULL;
     read_config(config, host);
     if (config->problems->messages->len && !config_check_all(config, host, error))
@@ -198,6 +221,7 @@ Config *config_load(Host *host, const char *file, GError **error) {
 
 void config_free(Config *config) {
     g_ptr_array_unref(config->workflows);
+    g_hash_table_unref(config->tasks_by_name);
     g_ptr_array_unref(config->tasks);
     g_ptr_array_unref(config->suite_tasks);
     g_clear_pointer(&config->suites, g_ptr_array_unref);
@@ -275,12 +299,12 @@ static void explain_unknown(const char *what, const char *name, GPtrArray *names
 }
 
 const Task *config_task(const Config *config, const char *name, GError **error) {
+    const Task *found = g_hash_table_lookup(config->tasks_by_name, name);
+    if (found || !error)
+        return found;
     g_autoptr(GPtrArray) names = g_ptr_array_new();
-    EACH (Task, task, config->tasks) {
-        if (g_str_equal(task->name, name))
-            return task;
+    EACH (Task, task, config->tasks)
         g_ptr_array_add(names, task->name);
-    }
     explain_unknown("task", name, names, error);
     return NULL;
 }

@@ -46,6 +46,7 @@ typedef struct {
     const char *test_path;
     const cJSON *vars, *env;
     GPtrArray *tasks, *workflows;
+    GHashTable *tasks_by_name;
     PluginUse store;
     BisectConfig bisect;
     gboolean in_place, isolated;

@@ -1,5 +1,6 @@
 #include "config/task.h"
 
+#include "base/limits.h"
 #include "base/list.h"
 #include "base/regex.h"
 #include "base/text.h"
@@ -24,6 +25,7 @@ void check_variable_names(Problems *problems, const char *path, const cJSON *obj
                           const char *key) {
     const cJSON *map = json_get(object, key);
     g_autofree char *inner = key_path(path, key);
+    problems_limit(problems, map, inner, (size_t)cJSON_GetArraySize(map), LIMIT_NAMES, "names");
     for (const cJSON *item = cJSON_IsObject(map) ? map->child : NULL; item; item = item->next) {
         const char *name = item->string;
         gboolean valid =
@@ -136,6 +138,19 @@ static void check_beside_steps(const Task *task, const cJSON *node, const forge_
     check_variable_names(problems, task->path, node, "env");
 }
 
+/* Each is compiled to check it, and each step holds a list of those that it inherits. */
+static gboolean has_few_patterns(const cJSON *node, const char *path, Problems *problems) {
+    static const char *const keys[] = {"success_pattern", "failure_pattern", "unavailable_pattern"};
+    for (size_t i = 0; i < G_N_ELEMENTS(keys); i++) {
+        const cJSON *list = json_get(node, keys[i]);
+        g_autofree char *inner = list ? key_path(path, keys[i]) : NULL;
+        if (!problems_limit(problems, list, inner, (size_t)cJSON_GetArraySize(list), LIMIT_PATTERNS,
+                            "patterns"))
+            return FALSE;
+    }
+    return TRUE;
+}
+
 static void read_steps(Task *task, const cJSON *root, const cJSON *node, Problems *problems) {
     const cJSON *steps = json_get(node, "steps");
     if (cJSON_IsArray(steps) && !steps->child)
@@ -144,7 +159,8 @@ static void read_steps(Task *task, const cJSON *root, const cJSON *node, Problem
     for (const cJSON *item = cJSON_IsArray(steps) ? steps->child : NULL; item;
          item = item->next, index++) {
         g_autofree char *path = g_strdup_printf("%s.steps[%u]", task->path, index);
-        if (!option_check(problems, path, item, &(forge_option){.type = OPTION_OBJECT}))
+        if (!option_check(problems, path, item, &(forge_option){.type = OPTION_OBJECT}) ||
+            !has_few_patterns(item, path, problems))
             continue;
         options_check(problems, path, item,
                       (const forge_option *[]){step_keys, inherited_keys, NULL});
@@ -184,6 +200,11 @@ static Task *task_new(const char *name, const char *path, TaskRole role) {
     return task;
 }
 
+size_t task_count_steps(const cJSON *node) {
+    const cJSON *steps = json_get(node, "steps");
+    return cJSON_IsArray(steps) ? (size_t)cJSON_GetArraySize(steps) : (size_t)cJSON_IsObject(node);
+}
+
 static Task *fill_task(Task *task, const cJSON *root, const cJSON *node, const forge_option *extra,
                        Problems *problems) {
     task->env = json_get(node, "env");
@@ -192,6 +213,9 @@ static Task *fill_task(Task *task, const cJSON *root, const cJSON *node, const f
         task->source_env =
             json_text(json_get(root, "tests"), "source_env", json_text(root, "source_env", NULL));
     read_on_fail(task, node, problems);
+    if (!has_few_patterns(node, task->path, problems) ||
+        !problems_limit(problems, node, task->path, task_count_steps(node), LIMIT_STEPS, "steps"))
+        return task;
     if (json_get(node, "steps")) {
         check_beside_steps(task, node, extra, problems);
         read_steps(task, root, node, problems);

@@ -63,6 +63,8 @@ Task *task_read(const cJSON *root, const cJSON *node, const char *name, const ch
 /* Likewise for a part of a case, whose node may also have the keys of `extra`. */
 Task *task_read_case(const cJSON *root, const cJSON *node, const char *name, const char *path,
                      const forge_option *extra, Problems *problems);
+/* How many steps reading the node would give. */
+size_t task_count_steps(const cJSON *node);
 Task *task_for_suite(const char *suite);
 void task_free(Task *task);
 /* An accuracy test is not repeated, and is judged by pass or fail. */

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/file.h"
+#include "base/limits.h"
 #include "base/list.h"
 #include "config/shell.h"
 
@@ -9,10 +10,9 @@
 
 #define RAW_MARK "!raw"
 
-enum { EXPANDED_LIMIT = 1 << 20, PLACEHOLDER_LIMIT = 10000, NESTING_LIMIT = 32 };
-
 typedef struct {
     GString *out;
+    ShellScan *scan; /* Of `out`, for EXPAND_SHELL. */
     Expansion how;
     Scope *scope;
     GPtrArray *open; /* The vars that are being expanded. */
@@ -46,7 +46,7 @@ static size_t placeholder_length(const char *c) {
 
 static gboolean append_literal(Expander *expander, const char *name, const char *value, char next) {
     if (expander->how == EXPAND_SHELL)
-        return shell_append_literal(expander->out, value, next) ||
+        return shell_append_literal(expander->scan, expander->out, value, next) ||
                fail(expander->error, ERROR_USAGE,
                     "{%s} is '%s', which needs quoting, but it stands where none is safe "
                     "(backticks, "
@@ -66,8 +66,9 @@ static gboolean is_path_character(char c) {
 static gboolean starts_path(const char *text, const char *c) {
     const char *word = c;
     while (word > text && is_path_character(word[-1]))
-        word--;
-    return word == c || (*word == '-' && !memchr(word, '/', (size_t)(c - word)));
+        if (*--word == '/')
+            return FALSE;
+    return word == c || *word == '-';
 }
 
 /* The length of what stands for the home folder at `c`, or zero. */
@@ -118,9 +119,9 @@ static gboolean expand(Expander *expander, const char *text);
 static gboolean expand_var(Expander *expander, const char *name, const char *value) {
     if (strings_contain(expander->open, name))
         return fail(expander->error, ERROR_USAGE, "vars.%s refers to itself", name);
-    if (expander->open->len == NESTING_LIMIT)
+    if (expander->open->len == LIMIT_VARS_DEPTH)
         return fail(expander->error, ERROR_USAGE, "vars nest deeper than the limit of %d",
-                    NESTING_LIMIT);
+                    LIMIT_VARS_DEPTH);
     g_ptr_array_add(expander->open, (char *)name);
     gboolean expanded = expand(expander, value);
     g_ptr_array_set_size(expander->open, (gint)expander->open->len - 1);
@@ -129,10 +130,7 @@ static gboolean expand_var(Expander *expander, const char *name, const char *val
 
 /* These two move *c past what they expand. */
 static gboolean expand_placeholder(Expander *expander, const char **c, size_t length) {
-    if (++expander->placeholders > PLACEHOLDER_LIMIT || expander->out->len > EXPANDED_LIMIT)
-        return fail(expander->error, ERROR_USAGE,
-                    "the text expands past the limit of 1 MB or %d placeholders",
-                    PLACEHOLDER_LIMIT);
+    expander->placeholders++;
     g_autofree char *name = g_strndup(*c + 1, name_length(*c + 1));
     *c += length;
     ValueKind kind = VALUE_LITERAL;
@@ -159,6 +157,20 @@ static gboolean expand_checkout(Expander *expander, const char **c, size_t lengt
     return TRUE;
 }
 
+static gboolean is_within_limits(const Expander *expander) {
+    const Scope *scope = expander->scope;
+    size_t bytes = expander->out->len;
+    if (bytes > LIMIT_TEXT_BYTES || expander->placeholders > LIMIT_TEXT_PLACEHOLDERS)
+        return fail(expander->error, ERROR_USAGE,
+                    "the text expands past the limit of %d MB or %d placeholders",
+                    LIMIT_TEXT_BYTES >> 20, LIMIT_TEXT_PLACEHOLDERS);
+    return (scope->bytes + bytes <= LIMIT_STEP_BYTES &&
+            scope->placeholders + expander->placeholders <= LIMIT_STEP_PLACEHOLDERS) ||
+           fail(expander->error, ERROR_USAGE,
+                "with this text, the step expands past the limit of %d MB or %d placeholders",
+                LIMIT_STEP_BYTES >> 20, LIMIT_STEP_PLACEHOLDERS);
+}
+
 static gboolean expand(Expander *expander, const char *text) {
     gboolean expanded = TRUE;
     for (const char *c = text; *c && expanded;) {
@@ -176,6 +188,7 @@ static gboolean expand(Expander *expander, const char *text) {
         } else {
             g_string_append_c(expander->out, *c++);
         }
+        expanded = expanded && is_within_limits(expander);
     }
     return expanded;
 }
@@ -183,6 +196,12 @@ static gboolean expand(Expander *expander, const char *text) {
 char *template_expand(const char *text, Expansion how, Scope *scope, GError **error) {
     g_autoptr(GString) out = g_string_new(NULL);
     g_autoptr(GPtrArray) open = g_ptr_array_new();
-    Expander expander = {.out = out, .how = how, .scope = scope, .open = open, .error = error};
-    return expand(&expander, text) ? g_string_free(g_steal_pointer(&out), FALSE) : NULL;
+    g_autoptr(ShellScan) scan = how == EXPAND_SHELL ? shell_scan_new() : NULL;
+    Expander expander = {
+        .out = out, .scan = scan, .how = how, .scope = scope, .open = open, .error = error};
+    if (!expand(&expander, text))
+        return NULL;
+    scope->bytes += out->len;
+    scope->placeholders += expander.placeholders;
+    return g_string_free(g_steal_pointer(&out), FALSE);
 }

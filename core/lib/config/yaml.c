@@ -2,12 +2,11 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "config/volume.h"
 
 #include <math.h>
 #include <string.h>
 #include <yaml.h>
-
-enum { DEPTH_LIMIT = 64, EXPANDED_LIMIT = 64 << 20 };
 
 typedef struct {
     yaml_parser_t parser;
@@ -15,13 +14,14 @@ typedef struct {
     const char *name;
     GHashTable *lines;
     GHashTable *anchors; /* Name to a copy of the finished node, so no alias can form a cycle. */
-    size_t bytes;        /* The memory that the nodes take, copies included. */
+    Volume volume;       /* Copies included. */
     GError **error;
 } Reader;
 
-static gboolean refuse(Reader *reader, const char *what, const char *detail) {
-    return fail(reader->error, ERROR_USAGE, "%s:%zu: %s%s", reader->name,
-                reader->event.start_mark.line + 1, what, detail);
+G_GNUC_PRINTF(2, 3) static gboolean refuse(Reader *reader, const char *format, ...) {
+    FORMAT_ARGUMENTS(what, format);
+    return fail(reader->error, ERROR_USAGE, "%s:%zu: %s", reader->name,
+                reader->event.start_mark.line + 1, what);
 }
 
 static gboolean advance(Reader *reader) {
@@ -35,13 +35,11 @@ static gboolean advance(Reader *reader) {
 }
 
 static gboolean charge(Reader *reader, const cJSON *node, guint depth) {
-    reader->bytes += sizeof *node + (node->valuestring ? strlen(node->valuestring) : 0) +
-                     (node->string ? strlen(node->string) : 0);
-    if (reader->bytes > EXPANDED_LIMIT)
-        return refuse(reader, "with its aliases expanded, the document passes the limit of 64 MB",
-                      "");
-    if (depth > DEPTH_LIMIT)
-        return refuse(reader, "nested deeper than the limit of 64", "");
+    if (!volume_add(&reader->volume, node))
+        return refuse(reader, "with its aliases expanded, the document passes " VOLUME_RULE,
+                      VOLUME_LIMITS);
+    if (depth + (cJSON_IsArray(node) || cJSON_IsObject(node)) > LIMIT_DOCUMENT_DEPTH)
+        return refuse(reader, "nested deeper than the limit of %d", LIMIT_DOCUMENT_DEPTH);
     for (const cJSON *child = node->child; child; child = child->next)
         if (!charge(reader, child, depth + 1))
             return FALSE;
@@ -76,7 +74,7 @@ static cJSON *read_node(Reader *reader, guint depth);
 /* Adds the members of `source`, or of each mapping in it, whose keys are not in `keys`. */
 static gboolean merge(Reader *reader, cJSON *object, cJSON *source, GHashTable *keys) {
     if (!cJSON_IsObject(source) && !cJSON_IsArray(source))
-        return refuse(reader, "<< needs a mapping or a list of them", "");
+        return refuse(reader, "<< needs a mapping or a list of them");
     for (cJSON *member = source->child, *next = NULL; member; member = next) {
         next = member->next;
         if (cJSON_IsArray(source)) {
@@ -97,7 +95,7 @@ static gboolean read_mapping(Reader *reader, cJSON *object, guint depth) {
         if (reader->event.type == YAML_MAPPING_END_EVENT)
             return merge(reader, object, merged, keys);
         if (reader->event.type != YAML_SCALAR_EVENT)
-            return refuse(reader, "a key must be plain text", "");
+            return refuse(reader, "a key must be plain text");
         g_autofree char *key = g_strdup((const char *)reader->event.data.scalar.value);
         size_t line = reader->event.start_mark.line + 1;
         cJSON *value = advance(reader) ? read_node(reader, depth + 1) : NULL;
@@ -113,8 +111,8 @@ static gboolean read_mapping(Reader *reader, cJSON *object, guint depth) {
         /* In flow style {op_name} is a mapping, which is never what a config means. */
         if (cJSON_IsObject(value) && value->child && !value->child->next &&
             cJSON_IsNull(value->child) && reader->event.start_mark.line + 1 == line)
-            return refuse(reader, "put quotes around a value that starts with a placeholder, in ",
-                          key);
+            return refuse(
+                reader, "put quotes around a value that starts with a placeholder, in %.100s", key);
     }
     return FALSE;
 }
@@ -135,7 +133,7 @@ static cJSON *read_alias(Reader *reader, guint depth) {
     const char *name = (const char *)reader->event.data.alias.anchor;
     const cJSON *anchored = g_hash_table_lookup(reader->anchors, name);
     if (!anchored)
-        refuse(reader, "no finished value has the anchor &", name);
+        refuse(reader, "no finished value has the anchor &%.100s", name);
     return anchored ? copy(reader, anchored, depth) : NULL;
 }
 
@@ -186,7 +184,7 @@ static cJSON *read_document(Reader *reader) {
         return NULL;
     if (reader->event.type == YAML_STREAM_END_EVENT)
         return g_steal_pointer(&root);
-    refuse(reader, "the file must hold one YAML document", "");
+    refuse(reader, "the file must hold one YAML document");
     return NULL;
 }
 

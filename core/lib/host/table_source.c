@@ -1,10 +1,11 @@
 #include "host/table_source.h"
 
 #include "base/error.h"
+#include "base/limits.h"
 
 #include <string.h>
 
-enum { FIRST_WINDOW = 2 << 20, LONGEST_RECORD = 2 << 20 };
+enum { FIRST_WINDOW = 2 << 20 };
 
 static gboolean is_line_break(char c) {
     return c == '\n' || c == '\r';
@@ -69,10 +70,10 @@ gboolean source_next(Source *source, Record *record, GError **error) {
         if (status == RECORD_READ || (status == RECORD_NONE && at_end))
             return status == RECORD_READ;
         gboolean too_long =
-            source->text->str + source->text->len - source->cursor.at > LONGEST_RECORD;
+            source->text->str + source->text->len - source->cursor.at > LIMIT_ROW_BYTES;
         if (status == RECORD_NONE && too_long)
-            return fail(error, ERROR_FAILED, "%s:%zu: the line is longer than %d MB", source->path,
-                        record->line, LONGEST_RECORD >> 20);
+            return fail(error, ERROR_FAILED, "%s:%zu: the line is longer than the limit of %d MB",
+                        source->path, record->line, LIMIT_ROW_BYTES >> 20);
         if (status == RECORD_MISQUOTED || at_end || too_long)
             return fail(error, ERROR_FAILED,
                         "%s:%zu: a quote is not closed; close it, and write a quote inside a cell "
