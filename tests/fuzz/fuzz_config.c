@@ -33,6 +33,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     g_autoptr(Problems) problems = problems_new("fuzz");
     g_autoptr(cJSON) json = json_parse(text, "fuzz", NULL);
     g_autoptr(cJSON) yaml = yaml_parse(text, "fuzz", problems->lines, NULL);
+    json_check_shape(text, "fuzz", 4, 16, NULL);
     read_as_task(json, problems);
     read_as_task(yaml, problems);
     g_autoptr(Regex) regex = regex_new(text, NULL);

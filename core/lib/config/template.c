@@ -199,9 +199,8 @@ char *template_expand(const char *text, Expansion how, Scope *scope, GError **er
     g_autoptr(ShellScan) scan = how == EXPAND_SHELL ? shell_scan_new() : NULL;
     Expander expander = {
         .out = out, .scan = scan, .how = how, .scope = scope, .open = open, .error = error};
-    if (!expand(&expander, text))
-        return NULL;
+    gboolean expanded = expand(&expander, text);
     scope->bytes += out->len;
     scope->placeholders += expander.placeholders;
-    return g_string_free(g_steal_pointer(&out), FALSE);
+    return expanded ? g_string_free(g_steal_pointer(&out), FALSE) : NULL;
 }

@@ -2,18 +2,26 @@
 
 #include "base/json.h"
 #include "base/list.h"
+#include "base/text.h"
+#include "host/lock.h"
 
 #include <fcntl.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 /* Lines of "<start> <end>" in nanoseconds. The name carries the format's version. */
 #define SHIFTS_FILE "shifts.1"
+/* A shift without its line has a file here, named "<start> <id>". The file's last change is the
+ * end: it is a lock, and supervisors touch those when they have ended the steps of a dead forge. */
+#define OPEN_FOLDER "open-shifts.1"
 #define OWNED_FILE "owned.json"
 
 struct Shift {
     Fd fd;
     gint64 start;
+    char *open_path;
+    Lock *open;
 };
 
 /* The time that the file system would give a change now. Once a file's time has been read, Linux
@@ -32,22 +40,50 @@ static gint64 time_after_all_changes(Fd fd) {
     return first == second ? second + 1 : second;
 }
 
-Shift *shift_begin(const char *state_dir, GError **error) {
+Shift *shift_begin(Host *host, const char *state_dir, GError **error) {
     g_autofree char *path = g_build_filename(state_dir, SHIFTS_FILE, NULL);
-    Fd fd = file_create(path, O_WRONLY | O_APPEND, error);
+    g_auto(Fd) fd = file_create(path, O_WRONLY | O_APPEND, error);
     if (fd < 0)
         return NULL;
+    gint64 start = time_after_all_changes(fd);
+    g_autofree char *id = text_random_id();
+    g_autofree char *open_path =
+        g_strdup_printf("%s/" OPEN_FOLDER "/%" G_GINT64_FORMAT " %s", state_dir, start, id);
+    Lock *open = lock_try(host, open_path, "steps", error);
+    if (!open)
+        return NULL;
     Shift *shift = g_new(Shift, 1);
-    *shift = (Shift){fd, time_after_all_changes(fd)};
+    *shift = (Shift){fd, start, g_steal_pointer(&open_path), open};
+    fd = -1;
     return shift;
 }
 
 void shift_end(Shift *shift) {
-    g_autofree char *line = g_strdup_printf("%" G_GINT64_FORMAT " %" G_GINT64_FORMAT "\n",
+    /* The line end comes first too, so a line that a full disk cut short spoils no other. */
+    g_autofree char *line = g_strdup_printf("\n%" G_GINT64_FORMAT " %" G_GINT64_FORMAT "\n",
                                             shift->start, time_after_all_changes(shift->fd));
-    fd_write(shift->fd, line, strlen(line));
+    if (fd_write(shift->fd, line, strlen(line)))
+        unlink(shift->open_path);
+    else
+        utimensat(AT_FDCWD, shift->open_path, NULL, 0);
+    lock_release(shift->open);
+    g_free(shift->open_path);
     fd_close(shift->fd);
     g_free(shift);
+}
+
+static void add_open_shifts(GArray *times, const char *state_dir) {
+    g_autofree char *folder = g_build_filename(state_dir, OPEN_FOLDER, NULL);
+    g_autoptr(GPtrArray) names = file_list(folder);
+    EACH (char, name, names) {
+        g_autofree char *path = g_build_filename(folder, name, NULL);
+        struct stat status;
+        if (stat(path, &status) == 0)
+            g_array_append_vals(
+                times,
+                (gint64[]){g_ascii_strtoll(name, NULL, 10), file_nanoseconds(status.st_ctim) + 1},
+                1);
+    }
 }
 
 static GArray *read_shifts(const char *state_dir) {
@@ -57,11 +93,14 @@ static GArray *read_shifts(const char *state_dir) {
     g_file_get_contents(path, &text, NULL, NULL);
     for (char *line = text, *end = NULL; line && (end = strchr(line, '\n')); line = end + 1) {
         gint64 shift[2];
+        if (line == end)
+            continue;
         shift[0] = g_ascii_strtoll(line, &line, 10);
         shift[1] = g_ascii_strtoll(line, &line, 10);
         if (line == end && shift[1] < G_MAXINT64)
             g_array_append_vals(times, shift, 1);
     }
+    add_open_shifts(times, state_dir);
     return times;
 }
 

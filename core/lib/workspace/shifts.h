@@ -2,10 +2,10 @@
  * which steps ran. That saves listing the checkout before and after each task. */
 #pragma once
 
-#include <glib.h>
+#include "host/host.h"
 
 typedef struct Shift Shift;
-Shift *shift_begin(const char *state_dir, GError **error);
+Shift *shift_begin(Host *host, const char *state_dir, GError **error);
 void shift_end(Shift *shift);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Shift, shift_end)
 

@@ -209,7 +209,8 @@ char *workspace_note(const Workspace *workspace, const char *name) {
 }
 
 gboolean workspace_begin_shift(const Workspace *workspace, Shift **shift, GError **error) {
-    return workspace->mode == TREE_PRIVATE || (*shift = shift_begin(workspace->state_dir, error));
+    return workspace->mode == TREE_PRIVATE ||
+           (*shift = shift_begin(workspace->host, workspace->state_dir, error));
 }
 
 gboolean workspace_check_disks(const Workspace *workspace, const char *output, GError **error) {
