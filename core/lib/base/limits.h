@@ -17,8 +17,6 @@ enum {
 
     /* With placeholders replaced. */
     LIMIT_TEXT_BYTES = 1 << 20,
-    LIMIT_STEP_BYTES = 4 << 20,
-    LIMIT_STEP_PLACEHOLDERS = 100000,
     LIMIT_TEXT_PLACEHOLDERS = 10000,
     LIMIT_VARS_DEPTH = 32,
 
