@@ -180,7 +180,9 @@ static gboolean expand(Expander *expander, const char *text) {
         } else if ((checkout = checkout_at(expander->scope, text, c, &length))) {
             expanded = expand_checkout(expander, &c, length, checkout);
         } else {
-            g_string_append_c(expander->out, *c++);
+            size_t plain = 1 + strcspn(c + 1, "{/~$");
+            g_string_append_len(expander->out, c, (gssize)plain);
+            c += plain;
         }
         expanded = expanded && is_within_limits(expander);
     }
