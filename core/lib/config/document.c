@@ -22,8 +22,8 @@ gboolean document_has_extension(const char *name) {
 /* Numbers and flags get their text. */
 static void spell(Problems *problems, cJSON *node, const char *path) {
     if (cJSON_IsNumber(node) && !(fabs(node->valuedouble) < 1e15))
-        problems_add(problems, node, path,
-                     "this number has too many digits to keep; put it in quotes");
+        problems_add(problems, node, path, "this number %s; put it in quotes",
+                     isfinite(node->valuedouble) ? "has too many digits to keep" : "is not finite");
     if (cJSON_IsNumber(node))
         node->valuestring = text_from_number(node->valuedouble);
     else if (cJSON_IsBool(node))
@@ -74,7 +74,9 @@ cJSON *document_read(Problems *problems, Volume *volume, GError **error) {
     g_autoptr(cJSON) root = parse(problems, &cause);
     if (!cJSON_IsObject(root)) {
         error_set(error, ERROR_USAGE, "%s%s", cause ? cause->message : problems->file,
-                  cause ? "" : ": expected an object with keys at the top");
+                  cause                ? ""
+                  : cJSON_IsNull(root) ? ": it is empty"
+                                       : ": expected an object with keys at the top");
         return NULL;
     }
     g_autoptr(GString) path = g_string_new(NULL);

@@ -11,7 +11,7 @@
 typedef struct {
     yaml_parser_t parser;
     yaml_event_t event;
-    const char *name;
+    const char *text, *name;
     GHashTable *lines;
     GHashTable *anchors; /* Name to a copy of the finished node, so no alias can form a cycle. */
     Volume volume;       /* Copies included. */
@@ -24,14 +24,36 @@ G_GNUC_PRINTF(2, 3) static gboolean refuse(Reader *reader, const char *format, .
                 reader->event.start_mark.line + 1, what);
 }
 
+/* libyaml does not name what it stumbles on, and notices a key without its colon a line late. */
+static const char *find_hint(const char *text, size_t line) {
+    const char *start = text, *before = text;
+    for (; line && strchr(start, '\n'); line--) {
+        before = start;
+        start = strchr(start, '\n') + 1;
+    }
+    g_autofree char *both = g_strndup(before, (size_t)(start - before) + strcspn(start, "\n"));
+    if (start[strspn(start, " ")] == '\t')
+        return "; indent with spaces, not tabs";
+    if (g_str_has_prefix(start, "```"))
+        return "; remove the ``` lines";
+    if (strstr(both, "\u00A0") || strstr(both, "\u3000") || strstr(both, "\uFF1A"))
+        return "; a space or a colon here or on the line above is not the ASCII one";
+    return "";
+}
+
 static gboolean advance(Reader *reader) {
     yaml_event_delete(&reader->event);
     if (yaml_parser_parse(&reader->parser, &reader->event))
         return TRUE;
     const yaml_parser_t *parser = &reader->parser;
-    return fail(reader->error, ERROR_USAGE, "%s:%zu: not valid YAML: %s%s%s", reader->name,
-                parser->problem_mark.line + 1, parser->problem ? parser->problem : "unreadable",
-                parser->context ? " " : "", parser->context ? parser->context : "");
+    size_t line = parser->problem_mark.line;
+    /* A forbidden character comes with an offset only. */
+    for (size_t i = 0; parser->error == YAML_READER_ERROR && i < parser->problem_offset; i++)
+        line += reader->text[i] == '\n';
+    return fail(reader->error, ERROR_USAGE, "%s:%zu: not valid YAML: %s%s%s%s", reader->name,
+                line + 1, parser->problem ? parser->problem : "unreadable",
+                parser->context ? " " : "", parser->context ? parser->context : "",
+                find_hint(reader->text, line));
 }
 
 static gboolean charge(Reader *reader, const cJSON *node, guint depth) {
@@ -191,7 +213,8 @@ static cJSON *read_document(Reader *reader) {
 cJSON *yaml_parse(const char *text, const char *name, GHashTable *lines, GError **error) {
     g_autoptr(GHashTable) anchors =
         g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)cJSON_Delete);
-    Reader reader = {.name = name, .lines = lines, .anchors = anchors, .error = error};
+    Reader reader = {
+        .text = text, .name = name, .lines = lines, .anchors = anchors, .error = error};
     yaml_parser_initialize(&reader.parser);
     yaml_parser_set_input_string(&reader.parser, (const unsigned char *)text, strlen(text));
     cJSON *root = read_document(&reader);
