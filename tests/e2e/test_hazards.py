@@ -91,6 +91,21 @@ def test_folder_that_became_a_submodule(repo, forge, mode):
     assert repo.snapshot() == before
 
 
+def test_file_in_a_submodule_is_not_taken_for_that_of_a_commit_with_a_plain_folder(repo, forge):
+    good = repo.commit({"lib/__init__.py": "", "right": ""})
+    repo.git("rm", "-r", "lib", "right")
+    origin = Repo(forge, "origin")
+    origin.commit({"source": ""})
+    repo.git("submodule", "add", origin.path, "lib")
+    repo.commit()
+    repo.commit()
+    repo.write({"lib/__init__.py": ""})
+    repo.configure(build={"command": "test -e right"})
+    before = repo.snapshot()
+    forge("bisect", "ops", "-g", good, "-t", "build", "--in-place", "--strategy", "binary")
+    assert repo.snapshot() == before
+
+
 def test_printed_steps_bring_a_submodule_back(repo, forge, library):
     library.write({"notes": "mine"})
     repo.configure(build={"command": "git checkout -q -b elsewhere"})

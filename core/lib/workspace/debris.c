@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/list.h"
 #include "host/files.h"
+#include "workspace/submodules.h"
 
 #include <string.h>
 #include <sys/stat.h>
@@ -93,6 +94,17 @@ static gboolean is_explained(Git git, char **status, GHashTable *versions) {
     return !mode || holds_a_version(git, name, mode, ids);
 }
 
+/* Another commit may have plain files where there is a submodule now. */
+static gboolean is_in_submodule(Git git, const char *name) {
+    g_autofree char *path = g_build_filename(git.dir, name, NULL);
+    for (char *slash; (slash = strrchr(path + strlen(git.dir) + 1, '/'));) {
+        *slash = '\0';
+        if (submodule_is_checked_out(path))
+            return TRUE;
+    }
+    return FALSE;
+}
+
 gboolean debris_find(Git git, GPtrArray *commits, Debris *debris, GError **error) {
     *debris = (Debris){.untracked = strings_new()};
     g_autoptr(GHashTable) versions =
@@ -120,7 +132,8 @@ gboolean debris_find(Git git, GPtrArray *commits, Debris *debris, GError **error
     EACH (char, name, names)
         if (!g_hash_table_contains(tracked, name) &&
             holds_a_version(git, name, file_mode_below(git.dir, name),
-                            g_hash_table_lookup(versions, name)))
+                            g_hash_table_lookup(versions, name)) &&
+            !is_in_submodule(git, name))
             g_ptr_array_add(debris->untracked, g_strdup(name));
     return TRUE;
 }

@@ -89,7 +89,8 @@ static gboolean holds_users_changes(const Journal *journal, const Survey *survey
 
 static gboolean return_to(const Journal *journal, Git git, const char *branch, const char *commit,
                           GError **error) {
-    return salvage_outputs(journal->host, git, journal->state_dir, commit, error) &&
+    return shelf_put(git, commit, error) &&
+           salvage_outputs(journal->host, git, journal->state_dir, commit, error) &&
            git_check_out(git, branch, commit, error) && shelf_take(journal->host, git, TRUE, error);
 }
 

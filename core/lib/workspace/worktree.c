@@ -100,6 +100,10 @@ gboolean worktree_move(Host *host, Git user, const char *root, const char *commi
     g_autofree char *path = g_strconcat(root, ".moving.json", NULL);
     g_autoptr(cJSON) note = json_load_state(path, error);
     g_autofree char *admin = admin_folder(root);
+    /* A step's own git may have been killed. */
+    g_autofree char *lock = admin ? g_build_filename(admin, "index.lock", NULL) : NULL;
+    if (lock)
+        unlink(lock);
     gboolean whole = note && admin && (!file_exists(path) || finish_move(host, user, root, note));
     g_autofree char *from = whole ? git_resolve(git_in(user, root), "HEAD", NULL) : NULL;
     if (!note || !host_proceed(host, error))
