@@ -144,8 +144,9 @@ class Trial:
 
     def check_answer(self, commit: int, status: int, document: Any, said: str) -> None:
         if self.plan.command.startswith("bisect"):
-            blamed = [culprit["commit"] for culprit in document.get("culprits", [])]
-            right = not status and blamed == [scene.git(self.repo, "rev-parse", f"c{scene.CULPRIT}")]
+            blamed = [found["commit"] for found in document.get("culprits", [])]
+            culprit = scene.git(self.repo, "rev-parse", f"c{scene.CULPRIT}")
+            right = not status and blamed == [culprit]
         elif self.plan.command == "suite":
             right = status == 1 and scene.CASES == {
                 case["test_case_id"]: case["pass"] for case in document.get("cases", [])}
@@ -169,7 +170,8 @@ class Trial:
             # With a little room left, the disk fills up at a later write.
             with contextlib.suppress(OSError):
                 blocks = disk / "ballast/blocks"
-                os.truncate(blocks, blocks.stat().st_size - self.chance.choice([0, 1, 4, 30]) * 4096)
+                room = self.chance.choice([0, 1, 4, 30]) * 4096
+                os.truncate(blocks, blocks.stat().st_size - room)
         hog = threading.Thread(target=keep_full, daemon=True)
         hog.start()
         yield
@@ -284,7 +286,7 @@ class Harness:
                 capture_output=True)
             if done.returncode:
                 said = "".join(path.read_text() for path in Path(root).glob("err"))
-                raise AssertionError(f"{plan}\n{done.stderr}\nThe command that was hit said:\n{said}")
+                raise AssertionError(f"{plan}\n{done.stderr}\nThe command said:\n{said}")
         outcome: dict[str, int] = json.loads(done.stdout)
         return outcome
 

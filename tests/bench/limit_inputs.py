@@ -4,12 +4,12 @@ from pathlib import Path
 from typing import Callable, NamedTuple
 
 MB = 1 << 20
-TRUE = {"command": "true"}
+TRUE: dict[str, object] = {"command": "true"}
 Command = list[str]
 
 
 def config(folder: Path, **keys: object) -> Command:
-    (folder / "ops.json").write_text(json.dumps({"name": "ops", "repo_path": ".", **keys}))
+    (folder / "ops.json").write_text(json.dumps(dict(keys, name="ops", repo_path=".")))
     return ["validate", "./ops.json"]
 
 
@@ -25,19 +25,19 @@ def suites(folder: Path, *files: str) -> Command:
 
 
 def one_case(folder: Path, **keys: object) -> Command:
-    return suites(folder, json.dumps({"cases": [{"id": "case", **keys}]}))
+    return suites(folder, json.dumps({"cases": [dict(keys, id="case")]}))
 
 
 def output(folder: Path, text: str, **keys: object) -> Command:
     (folder / "output").write_text(text)
-    config(folder, build={"command": "cat output", **keys})
+    config(folder, build=dict(keys, command="cat output"))
     return ["build", "./ops.json"]
 
 
 def result(folder: Path, text: str, **keys: object) -> Command:
     (folder / "data").write_text(text)
     config(folder, tests={"performance": {"command": "ln -f data result && touch result",
-                                          "result": {"path": "result", **keys}}})
+                                          "result": dict(keys, path="result")}})
     return ["test", "./ops.json"]
 
 
@@ -166,9 +166,11 @@ INPUTS = [
     Input("line of output, bytes", lambda f, n: output(
         f, "x" * n + " time=5\n", capture={"time": r"time=(\d+)"}), MB),
     Input("text of one match, bytes", lambda f, n: output(
-        f, f"<{'x' * n}>", success_pattern="<[^>]*>"), 500_000, 63 * MB, 65 * MB, "limit of 64 MB", 3),
+        f, f"<{'x' * n}>", success_pattern="<[^>]*>"),
+          500_000, 63 * MB, 65 * MB, "limit of 64 MB", 3),
     Input("backtracking, bytes", lambda f, n: output(
-        f, "a" * n + "b", failure_pattern="(a+)+$"), 0, 18, 99, "limit of 10000000 backtracking", 3),
+        f, "a" * n + "b", failure_pattern="(a+)+$"),
+          0, 18, 99, "limit of 10000000 backtracking", 3),
     Input("slow pattern on one word, bytes", lambda f, n: output(
         f, "x" * n + " = 1\n", failure_pattern=r"(\w+) \1="), 0, 2000, MB, "limit of 600 ms", 3),
     Input("repeated group, bytes", lambda f, n: output(

@@ -39,9 +39,9 @@ def measure(item: Input, size: int, status: int = 0) -> Usage:
             text = Path(folder, "said").read_text()
             assert process.returncode == status and (not status or item.words in text), (
                 f"{item.name}: exit status {process.returncode}: {text[-999:]}")
-            usages.append((usage.ru_utime + usage.ru_stime,
-                           int(Path(folder, "usage").read_text()) / 1000))
-    return Usage(*map(min, zip(*usages)))
+            usages.append(Usage(usage.ru_utime + usage.ru_stime,
+                                int(Path(folder, "usage").read_text()) / 1000))
+    return Usage(min(each.seconds for each in usages), min(each.megabytes for each in usages))
 
 
 def refusals(inputs: list[Input]) -> list[str]:

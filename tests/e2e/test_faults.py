@@ -94,8 +94,8 @@ def test_half_made_worktree_is_made_again(repo, forge, old):
 def test_copy_that_was_cut_short_is_made_again(repo, forge, old):
     repo.write({"notes": "x" * 100_000})
     repo.configure(build={"command": "test $(wc -c < notes) = 100000"})
-    subprocess.run(["prlimit", "--fsize=50000", "--core=0", forge.program, "build", "ops", "-c", old],
-                   cwd=forge.root, env=forge.env, capture_output=True)
+    subprocess.run(["prlimit", "--fsize=50000", "--core=0", forge.program, "build", "ops",
+                    "-c", old], cwd=forge.root, env=forge.env, capture_output=True)
     assert [path.stat().st_size for path in forge.home.glob("work/*/tree0/notes")] == [50_000]
     forge("build", "ops", "-c", old)
 

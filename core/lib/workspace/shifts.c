@@ -42,7 +42,7 @@ static gint64 time_after_all_changes(Fd fd) {
 
 Shift *shift_begin(Host *host, const char *state_dir, GError **error) {
     g_autofree char *path = g_build_filename(state_dir, SHIFTS_FILE, NULL);
-    g_auto(Fd) fd = file_create(path, O_WRONLY | O_APPEND, error);
+    Fd fd = file_create(path, O_WRONLY | O_APPEND, error);
     if (fd < 0)
         return NULL;
     gint64 start = time_after_all_changes(fd);
@@ -50,11 +50,12 @@ Shift *shift_begin(Host *host, const char *state_dir, GError **error) {
     g_autofree char *open_path =
         g_strdup_printf("%s/" OPEN_FOLDER "/%" G_GINT64_FORMAT " %s", state_dir, start, id);
     Lock *open = lock_try(host, open_path, "steps", error);
-    if (!open)
+    if (!open) {
+        fd_close(fd);
         return NULL;
+    }
     Shift *shift = g_new(Shift, 1);
     *shift = (Shift){fd, start, g_steal_pointer(&open_path), open};
-    fd = -1;
     return shift;
 }
 
