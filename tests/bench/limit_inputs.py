@@ -158,8 +158,8 @@ INPUTS = [
     Input("suite files of 99,000 values", lambda f, n: suites(f, *(
         f"_note: [{'a,' * 99_000}]\ncases: [{{id: c{i}, command: ./run}}]" for i in range(n))),
           0, 5, 30, "the suites pass the limit of 500000 values"),
-    Input("patterns of a key", lambda f, n: config(f, build={
-        **TRUE, "failure_pattern": [f"error {i}" for i in range(n)]}),
+    Input("patterns of a key", lambda f, n: config(f, build=dict(
+        TRUE, failure_pattern=[f"error {i}" for i in range(n)])),
           0, 100, 400_000, "limit of 100 patterns"),
     Input("pattern, bytes", lambda f, n: output(f, "x" * min(n, MB), success_pattern="x" * n),
           300, 30_000, 15 * MB, "limit of 30000 bytes"),
