@@ -4,6 +4,7 @@
 
 #include "base/list.h"
 #include "base/text.h"
+#include "results/rows.h"
 #include "signals.h"
 
 #include <string.h>
@@ -87,13 +88,6 @@ static gboolean append_from(History *history, guint first, GError **error) {
     return TRUE;
 }
 
-static gboolean matches(const forge_query *query, const forge_record *record) {
-    return g_str_equal(query->repo, record->repo) &&
-           (!query->kind || g_str_equal(query->kind, record->kind)) &&
-           (!query->type || g_str_equal(query->type, record->type)) &&
-           (!query->commit || (*record->commit && g_str_has_prefix(query->commit, record->commit)));
-}
-
 /* An open cursor, with the records that it has yet to give. */
 typedef struct {
     Instance *store;
@@ -121,7 +115,7 @@ static gboolean reading_start(Reading *reading, const History *history, forge_qu
     query.repo = query.repo ? query.repo : history->repo;
     *reading = (Reading){.store = history->store, .query = query, .due = g_ptr_array_new()};
     EACH (forge_record, record, history->records)
-        if (matches(&query, record))
+        if (row_matches(record, &query))
             g_ptr_array_add(reading->due, record);
     reading->open =
         INSTANCE_CALL(reading->store, error, store.query, &reading->query, &reading->cursor);

@@ -1,7 +1,7 @@
 /* Records, and the store plugin that keeps them. */
 #pragma once
 
-#include "host/instance.h"
+#include "results/link.h"
 
 typedef struct Store Store;
 
@@ -12,12 +12,17 @@ gboolean record_is_imported(const cJSON *record);
 /* A run that succeeded. */
 gboolean record_succeeded(const cJSON *record);
 
-/* The plugin connects on first use. */
+/* The document of a row. One that is damaged or from a newer forge is named, and gives NULL. */
+cJSON *record_parse(Host *host, const forge_record *row);
+
+/* The plugin connects on first use, and is then given what the outbox has kept for it. */
 Store *store_new(Host *host, const Plugin *plugin, const cJSON *options);
 void store_free(Store *store);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Store, store_free)
 
-/* Adds the correlation id and labels to the record first. */
+/* Adds the correlation id and labels to the record first. A record that the store does not take
+ * goes to the outbox, and gains "kept", its file. That is a success if the store was unreachable,
+ * and a failure if it refused. */
 gboolean store_append(Store *store, cJSON *record, GError **error);
 
 /* Returns whether to go on. */
@@ -26,3 +31,12 @@ typedef gboolean (*RecordVisitor)(const cJSON *record, void *user);
 gboolean store_visit(Store *store, const forge_query *query,
                      gboolean (*wanted)(const forge_record *record, void *user),
                      RecordVisitor visit, void *user, GError **error);
+/* Likewise for the rows as they are stored, without parsing them. Adds to *passed_over, which may
+ * be NULL, the damaged records that were named instead. */
+gboolean store_scan(Store *store, const forge_query *query, RowVisitor visit, void *user,
+                    guint *passed_over, GError **error);
+
+/* Whether the two lead to the same store, as far as their settings tell. */
+gboolean store_is_same(const Store *store, const Store *other);
+/* A further connection to the store, not yet open, which bypasses the outbox. */
+StoreLink store_link(const Store *store);
