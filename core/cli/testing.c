@@ -25,19 +25,24 @@ static gboolean check_baseline(const Testing *testing, const Task *task, GError 
     Session *session = testing->session;
     g_auto(Likeness) likeness = {0};
     g_auto(Baseline) baseline = {0};
-    return engine_likeness(session->engine, task, &likeness, error) &&
-           baseline_find(session->store, &likeness, testing->baseline, NULL, &baseline, error) &&
-           (baseline.sources->child ||
-            explain_no_baseline(testing, task, &baseline, ERROR_USAGE, error));
+    if (!engine_likeness(session->engine, task, &likeness, error))
+        return FALSE;
+    Shortlist *shortlist =
+        baseline_preview(session->store, &likeness, testing->baseline, &baseline, error);
+    if (!shortlist)
+        return fail_within(error, "the baseline cannot be read, so nothing was run: ");
+    g_hash_table_replace(testing->shortlists, (Task *)task, shortlist);
+    return baseline.sources->child ||
+           explain_no_baseline(testing, task, &baseline, ERROR_USAGE, error);
 }
 
 gboolean testing_prepare(Testing *testing, Session *session, GError **error) {
     const Cli *cli = session->cli;
     const char *revision = cli_flag(cli, FLAG_BASELINE);
-    *testing = (Testing){session,
-                         revision || cli_flag(cli, FLAG_COMPARE_LAST) ||
-                             cli_flag(cli, FLAG_FAIL_ON_REGRESSION),
-                         NULL};
+    *testing = (Testing){
+        session,
+        revision || cli_flag(cli, FLAG_COMPARE_LAST) || cli_flag(cli, FLAG_FAIL_ON_REGRESSION),
+        NULL, g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)shortlist_free)};
     if (revision && cli_flag(cli, FLAG_COMPARE_LAST))
         return fail(error, ERROR_USAGE, "give --baseline or --compare-last, not both");
     if (revision &&
@@ -58,6 +63,7 @@ gboolean testing_prepare(Testing *testing, Session *session, GError **error) {
 
 void testing_clear(Testing *testing) {
     g_free(testing->baseline);
+    g_clear_pointer(&testing->shortlists, g_hash_table_unref);
 }
 
 gboolean testing_gate(const Cli *cli, GPtrArray *changes, GPtrArray *missing, cJSON *document,
@@ -84,6 +90,11 @@ static gboolean compare(const Testing *testing, const Job *job, const Measuremen
     const Cli *cli = testing->session->cli;
     if (!baseline->sources->child && testing->baseline)
         return explain_no_baseline(testing, job->task, baseline, ERROR_FAILED, error);
+    if (!baseline->sources->child && baseline->unlike)
+        return fail(error, ERROR_FAILED,
+                    "no earlier %s result is like this run. The last one differs: %s\n"
+                    "  This run is recorded, so the next like it has a baseline.",
+                    job->task->type, baseline->objection);
     if (!baseline->sources->child) {
         screen_say(cli->screen, SAY_INFO, "No earlier result to compare with%s%s",
                    baseline->objection ? "; the last one differs: " : "",
@@ -160,9 +171,10 @@ gboolean testing_conclude(const Testing *testing, const Job *job, const Report *
     g_autoptr(GError) cause = NULL;
     if (report->failure && job->task->archives)
         archive_failure(session, job->task, report, record, &cause);
-    if (compares)
-        baseline_find(session->store, &likeness, testing->baseline, report->measurement, &baseline,
-                      &cause);
+    if (compares && !baseline_find(session->store, &likeness, testing->baseline,
+                                   g_hash_table_lookup(testing->shortlists, job->task),
+                                   report->measurement, &baseline, &cause))
+        g_prefix_error(&cause, "the test passed, but could not be compared: ");
     if (!store_append(session->store, record, error)) {
         json_set(record, "success", cJSON_CreateFalse());
         return FALSE;

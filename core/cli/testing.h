@@ -8,7 +8,8 @@
 typedef struct {
     Session *session;
     gboolean compares;
-    char *baseline; /* The commit of --baseline. NULL for the last result. */
+    char *baseline;         /* The commit of --baseline. NULL for the last result. */
+    GHashTable *shortlists; /* Task to the Shortlist of that commit. */
 } Testing;
 
 /* Fails, before anything has run, if --baseline has no stored result to offer. */

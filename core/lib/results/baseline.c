@@ -5,6 +5,7 @@
 
 /* An operator that is new must not cost a walk through the whole history. */
 enum { MOST_RECORDS_AFTER_A_MATCH = 200 };
+enum { SHORTLIST_RECORDS = 16, SHORTLIST_NUMBERS = 4096 };
 
 void likeness_clear(Likeness *likeness) {
     cJSON_Delete(likeness->variables);
@@ -28,7 +29,6 @@ static char *variable_objection(const cJSON *names, const cJSON *theirs, const c
 }
 
 char *baseline_objection(const Likeness *likeness, const cJSON *record, gboolean for_commit) {
-
     if (record_is_imported(record))
         return NULL;
     if (for_commit && json_is_true(record, "dirty"))
@@ -48,6 +48,7 @@ typedef struct {
     const Measurement *current;
     Baseline *baseline;
     guint since_match;
+    gboolean unlike; /* Of the record in hand. */
 } Search;
 
 /* Takes the series that are still wanted. Returns why it took none, or NULL. */
@@ -76,11 +77,12 @@ static char *take_series(Search *search, const cJSON *record) {
                             series->samples->len);
     }
     g_autoptr(GPtrArray) missing = measurement_beyond(stored, search->current);
-    if (!before && found->series->len &&
-        g_strcmp0(json_text(record, "op", NULL), search->likeness->op) == 0)
+    gboolean same_op = g_strcmp0(json_text(record, "op", NULL), search->likeness->op) == 0;
+    if (!before && found->series->len && same_op)
         g_ptr_array_extend(search->baseline->missing, missing, strings_copy, NULL);
     if (found->series->len > before)
         return NULL;
+    search->unlike = objection || (same_op && !record_is_imported(record));
     g_autofree char *list = text_list(names, 10);
     return objection ? g_steal_pointer(&objection)
                      : g_strdup_printf("it has other operators: %s", list);
@@ -92,6 +94,8 @@ static gboolean visit(const cJSON *record, void *user) {
     g_autofree char *objection =
         record_succeeded(record) ? baseline_objection(search->likeness, record, search->for_commit)
                                  : g_strdup("that run failed");
+    const cJSON *results = json_get(record, "results");
+    search->unlike = objection && record_succeeded(record) && results && results->child;
     if (!objection)
         objection = take_series(search, record);
     if (!objection) {
@@ -101,8 +105,9 @@ static gboolean visit(const cJSON *record, void *user) {
         json_set_text(source, "timestamp", json_text(record, "timestamp", ""));
         cJSON_AddBoolToObject(source, "dirty", json_is_true(record, "dirty"));
         cJSON_AddBoolToObject(source, "imported", record_is_imported(record));
-    } else if (!baseline->objection) {
-        baseline->objection = g_steal_pointer(&objection);
+    } else if (!baseline->objection || (search->unlike && !baseline->unlike)) {
+        text_replace(&baseline->objection, g_steal_pointer(&objection));
+        baseline->unlike = search->unlike;
     }
     if (!baseline->sources->child)
         return TRUE;
@@ -110,12 +115,65 @@ static gboolean visit(const cJSON *record, void *user) {
            search->since_match++ < MOST_RECORDS_AFTER_A_MATCH;
 }
 
-gboolean baseline_find(Store *store, const Likeness *likeness, const char *commit,
-                       const Measurement *current, Baseline *baseline, GError **error) {
+static Search search_start(const Likeness *likeness, const char *commit, const Measurement *current,
+                           Baseline *baseline) {
+    baseline_clear(baseline);
     *baseline = (Baseline){
         .measurement = measurement_new(), .sources = cJSON_CreateArray(), .missing = strings_new()};
+    return (Search){likeness, commit != NULL, current, baseline, 0, FALSE};
+}
+
+typedef struct {
+    Search search;
+    Shortlist *shortlist;
+    gboolean searching;
+    int numbers;
+} Preview;
+
+static gboolean preview_record(const cJSON *record, void *user) {
+    Preview *preview = user;
+    Shortlist *shortlist = preview->shortlist;
+    preview->searching = preview->searching && visit(record, &preview->search);
+    shortlist->complete =
+        shortlist->records->len < SHORTLIST_RECORDS && preview->numbers < SHORTLIST_NUMBERS;
+    if (shortlist->complete) {
+        g_ptr_array_add(shortlist->records, cJSON_Duplicate(record, TRUE));
+        preview->numbers += cJSON_GetArraySize(json_get(record, "results"));
+    }
+    return preview->searching || shortlist->complete;
+}
+
+Shortlist *baseline_preview(Store *store, const Likeness *likeness, const char *commit,
+                            Baseline *baseline, GError **error) {
+    Shortlist *shortlist = g_new(Shortlist, 1);
+    *shortlist = (Shortlist){g_ptr_array_new_with_free_func((GDestroyNotify)cJSON_Delete), TRUE};
     forge_query query = {sizeof query, likeness->repo, "test", likeness->type, commit};
-    Search search = {likeness, commit != NULL, current, baseline, 0};
+    Preview preview = {search_start(likeness, commit, NULL, baseline), shortlist, TRUE, 0};
+    if (!store_visit(store, &query, NULL, preview_record, &preview, error))
+        g_clear_pointer(&shortlist, shortlist_free);
+    return shortlist;
+}
+
+void shortlist_free(Shortlist *shortlist) {
+    g_ptr_array_unref(shortlist->records);
+    g_free(shortlist);
+}
+
+/* Returns whether the store could add nothing. */
+static gboolean search_shortlist(Search search, const Shortlist *shortlist) {
+    EACH (cJSON, record, shortlist->records)
+        if (!visit(record, &search))
+            return TRUE;
+    return shortlist->complete && search.baseline->sources->child;
+}
+
+gboolean baseline_find(Store *store, const Likeness *likeness, const char *commit,
+                       const Shortlist *shortlist, const Measurement *current, Baseline *baseline,
+                       GError **error) {
+    if (shortlist && search_shortlist(search_start(likeness, commit, current, baseline), shortlist))
+        return TRUE;
+    forge_query query = {sizeof query, likeness->repo, "test", likeness->type, commit};
+    Search search = search_start(likeness, commit, current, baseline);
     return store_visit(store, &query, NULL, visit, &search, error);
 }
 

@@ -26,13 +26,30 @@ typedef struct {
     cJSON *sources;           /* The records that they are from: id, commit, timestamp and flags. */
     GPtrArray *
         missing; /* The results that the first of them has, of the same --op, and this run lacks. */
-    char *objection; /* Why the newest record that was left out does not serve, or NULL. */
+    /* Why a record that was left out does not serve, or NULL: the newest that is `unlike`, else the
+     * newest of all. */
+    char *objection;
+    /* There are earlier results of this test, and they differ. A failed run is none, nor is a run
+     * of another --op. */
+    gboolean unlike;
 } Baseline;
 
 void baseline_clear(Baseline *baseline);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Baseline, baseline_clear)
 
-/* Looks among the runs of `commit`, or with NULL among all, for the operators of `current`, or with
- * NULL for any. Finding none is no error: `sources` is then empty. */
+/* The newest runs of a commit, read before a test so that the store is not needed after it. */
+typedef struct {
+    GPtrArray *records; /* cJSON */
+    gboolean complete;  /* The commit has no others. */
+} Shortlist;
+
+void shortlist_free(Shortlist *shortlist);
+
+/* Looks for any like run of `commit`. Finding none is no error: `sources` is then empty. */
+Shortlist *baseline_preview(Store *store, const Likeness *likeness, const char *commit,
+                            Baseline *baseline, GError **error);
+/* Looks among the runs of `commit`, or with NULL among all, for the operators of `current`. It asks
+ * the store only if `shortlist`, which may be NULL, is not enough. */
 gboolean baseline_find(Store *store, const Likeness *likeness, const char *commit,
-                       const Measurement *current, Baseline *baseline, GError **error);
+                       const Shortlist *shortlist, const Measurement *current, Baseline *baseline,
+                       GError **error);
