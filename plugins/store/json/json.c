@@ -1,32 +1,22 @@
 /* Keeps each record as one JSON file in <folder>/<repo>/.
  *
- * A file's name is its index entry, <time>_<kind>_<commit>_<id>_<type>.json, so a query lists the
- * folder and opens only the files that it returns. Any other .json file there is read as a result
- * of the Python tool. */
-#include <forge/plugin.h>
+ * A query lists the folder, and opens only the files that it returns. Any .json file there whose
+ * name is not one of forge's is imported: read as a result of the Python tool. */
+#include "imports.h"
+#include "names.h"
 
-#include <dirent.h>
 #include <errno.h>
-#include <glib.h>
-#include <string.h>
-
-#define EXTENSION ".json"
-
-enum { TIME, KIND, COMMIT, ID, TYPE, FIELD_COUNT };
-enum { TIME_DIGITS = 16 };
 
 typedef struct {
-    const char *file;
-    const char *id, *kind, *type, *commit;
     gint64 time;
+    const char *file;
 } Entry;
 
 typedef struct {
     const forge_query *query;
-    char *folder;
-    GStringChunk *strings;
-    GArray *entries; /* The oldest first; each next() takes the last. */
-    char *document;
+    Reader reader;
+    GStringChunk *files;
+    GArray *entries; /* A heap with the newest on top, since most readers want only that. */
 } Cursor;
 
 static char *folder_of(forge_context *ctx, const char *repo) {
@@ -37,142 +27,100 @@ static char *folder_of(forge_context *ctx, const char *repo) {
 
 static forge_status append(forge_context *ctx, const forge_record *record) {
     g_autofree char *folder = folder_of(ctx, record->repo);
-    g_autofree char *type = g_uri_escape_string(record->type, NULL, TRUE);
-    g_autofree char *path =
-        g_strdup_printf("%s/%0*" G_GINT64_FORMAT "_%s_%s_%s_%s" EXTENSION, folder, TIME_DIGITS,
-                        (gint64)record->time, record->kind, record->commit, record->id, type);
-    return FORGE_SERVICE(ctx, files)->write(ctx, path, record->document, strlen(record->document));
+    g_autofree char *name = name_write(record);
+    g_autofree char *path = g_build_filename(folder, name, NULL);
+    forge_status status =
+        FORGE_SERVICE(ctx, files)->write(ctx, path, record->document, strlen(record->document));
+    /* A folder elsewhere may be a mount that comes back. One in FORGE_HOME needs mending. */
+    return status == FORGE_OK || g_path_is_absolute(ctx->text(ctx, "path")) ? status : FORGE_FAILED;
 }
 
-/* Cuts `name` into its fields, if it is one of ours. */
-static gboolean read_name(char *name, Entry *entry) {
-    char *fields[FIELD_COUNT] = {name};
-    for (int i = KIND; i < FIELD_COUNT; i++) {
-        char *end = strchr(fields[i - 1], '_');
-        if (!end)
-            return FALSE;
-        *end = '\0';
-        fields[i] = end + 1;
+static gboolean matches(const forge_query *query, const forge_record *record) {
+    return (!query->commit ||
+            (*record->commit && g_str_has_prefix(query->commit, record->commit))) &&
+           (!query->kind || g_str_equal(query->kind, record->kind)) &&
+           (!query->type || g_str_equal(query->type, record->type));
+}
+
+static gboolean is_newer(const Entry *a, const Entry *b) {
+    return a->time != b->time ? a->time > b->time : strcmp(a->file, b->file) > 0;
+}
+
+static void sift_down(GArray *heap, guint at) {
+    Entry *entries = &g_array_index(heap, Entry, 0);
+    Entry moving = entries[at];
+    for (guint child; (child = 2 * at + 1) < heap->len; at = child) {
+        if (child + 1 < heap->len && is_newer(&entries[child + 1], &entries[child]))
+            child++;
+        if (!is_newer(&entries[child], &moving))
+            break;
+        entries[at] = entries[child];
     }
-    if (strspn(name, "-0123456789") < TIME_DIGITS)
-        return FALSE;
-    fields[TYPE][strlen(fields[TYPE]) - strlen(EXTENSION)] = '\0';
-    if (strchr(fields[TYPE], '%')) {
-        g_autofree char *type = g_uri_unescape_string(fields[TYPE], NULL);
-        g_strlcpy(fields[TYPE], type ? type : "", strlen(fields[TYPE]) + 1);
+    entries[at] = moving;
+}
+
+/* Returns an errno, or zero. */
+static int list(Cursor *cursor) {
+    DIR *files = opendir(cursor->reader.folder);
+    if (!files)
+        return errno == ENOENT ? 0 : errno;
+    Imports *imports = imports_load(&cursor->reader);
+    for (const struct dirent *file; errno = 0, (file = readdir(files));) {
+        forge_record record;
+        if (*file->d_name == '.' || !g_str_has_suffix(file->d_name, EXTENSION) ||
+            !(reader_glance(&cursor->reader, file->d_name, &record) ||
+              imports_glance(imports, file, &record)) ||
+            !matches(cursor->query, &record))
+            continue;
+        Entry entry = {record.time, g_string_chunk_insert(cursor->files, file->d_name)};
+        g_array_append_val(cursor->entries, entry);
     }
-    *entry = (Entry){.id = fields[ID],
-                     .kind = fields[KIND],
-                     .type = fields[TYPE],
-                     .commit = fields[COMMIT],
-                     .time = g_ascii_strtoll(name, NULL, 10)};
-    return TRUE;
-}
-
-/* Sets cursor->document, and returns it parsed. A file that is damaged is named, and gives NULL. */
-static forge_json *read_file(forge_context *ctx, Cursor *cursor, const char *file) {
-    const forge_json_service *json = FORGE_SERVICE(ctx, json);
-    g_autofree char *path = g_build_filename(cursor->folder, file, NULL);
-    g_autoptr(GError) error = NULL;
-    g_clear_pointer(&cursor->document, g_free);
-    forge_json *root = g_file_get_contents(path, &cursor->document, NULL, &error)
-                           ? json->parse(cursor->document)
-                           : NULL;
-    if (json->type(root) == FORGE_JSON_OBJECT)
-        return root;
-    json->release(root);
-    ctx->note(ctx, "%s is passed over: %s", path, error ? error->message : "it is damaged");
-    return NULL;
-}
-
-static gboolean read_imported(forge_context *ctx, Cursor *cursor, const char *file, Entry *entry) {
-    const forge_json_service *json = FORGE_SERVICE(ctx, json);
-    forge_json *root = read_file(ctx, cursor, file);
-    if (!root)
-        return FALSE;
-    const char *commit = json->text(json->member(root, "commit"));
-    const char *type = json->text(json->member(root, "type"));
-    const char *kind = json->text(json->member(root, "kind"));
-    const char *timestamp = json->text(json->member(root, "timestamp"));
-    g_autoptr(GTimeZone) local = g_time_zone_new_local();
-    g_autoptr(GDateTime) time = timestamp ? g_date_time_new_from_iso8601(timestamp, local) : NULL;
-    g_autofree char *id = g_compute_checksum_for_string(G_CHECKSUM_MD5, file, -1);
-    gboolean whole = commit && type && time;
-    if (whole)
-        *entry = (Entry){.id = g_string_chunk_insert(cursor->strings, id),
-                         .kind = g_string_chunk_insert(cursor->strings, kind ? kind : "test"),
-                         .type = g_string_chunk_insert(cursor->strings, type),
-                         .commit = g_string_chunk_insert(cursor->strings, commit),
-                         .time = g_date_time_to_unix(time) * G_USEC_PER_SEC +
-                                 g_date_time_get_microsecond(time)};
-    else
-        ctx->note(ctx, "%s/%s is passed over: it lacks a commit, type or timestamp", cursor->folder,
-                  file);
-    json->release(root);
-    return whole;
-}
-
-static gboolean matches(const forge_query *query, const Entry *entry) {
-    return (!query->kind || g_str_equal(query->kind, entry->kind)) &&
-           (!query->type || g_str_equal(query->type, entry->type)) &&
-           (!query->commit || (*entry->commit && g_str_has_prefix(query->commit, entry->commit)));
-}
-
-static void consider(forge_context *ctx, Cursor *cursor, const char *file) {
-    Entry entry;
-    if (*file == '.' || !g_str_has_suffix(file, EXTENSION) ||
-        !(read_name(g_string_chunk_insert(cursor->strings, file), &entry) ||
-          read_imported(ctx, cursor, file, &entry)) ||
-        !matches(cursor->query, &entry))
-        return;
-    entry.file = g_string_chunk_insert(cursor->strings, file);
-    g_array_append_val(cursor->entries, entry);
-}
-
-static int by_time(gconstpointer left, gconstpointer right) {
-    const Entry *a = left, *b = right;
-    return a->time != b->time ? (a->time > b->time) - (a->time < b->time) : strcmp(a->id, b->id);
+    int cause = errno;
+    closedir(files);
+    imports_finish(imports);
+    for (guint i = cursor->entries->len / 2; i-- > 0;)
+        sift_down(cursor->entries, i);
+    return cause;
 }
 
 static void finish(G_GNUC_UNUSED forge_context *ctx, void *opened) {
     Cursor *cursor = opened;
-    g_free(cursor->folder);
-    g_string_chunk_free(cursor->strings);
+    reader_clear(&cursor->reader);
+    g_string_chunk_free(cursor->files);
     g_array_unref(cursor->entries);
-    g_free(cursor->document);
     g_free(cursor);
 }
 
 static forge_status query(forge_context *ctx, const forge_query *wanted, void **opened) {
-    g_autofree char *folder = folder_of(ctx, wanted->repo);
-    DIR *files = opendir(folder);
-    if (!files && errno != ENOENT)
-        return ctx->fail(ctx, FORGE_UNAVAILABLE, "cannot read %s: %s", folder, g_strerror(errno));
-    Cursor *cursor = *opened = g_new(Cursor, 1);
-    *cursor = (Cursor){wanted, g_steal_pointer(&folder), g_string_chunk_new(1 << 16),
-                       g_array_new(FALSE, FALSE, sizeof(Entry)), NULL};
-    if (!files)
+    Cursor *cursor = g_new(Cursor, 1);
+    *cursor = (Cursor){wanted, reader_new(ctx, folder_of(ctx, wanted->repo)),
+                       g_string_chunk_new(1 << 16), g_array_new(FALSE, FALSE, sizeof(Entry))};
+    int cause = list(cursor);
+    if (!cause) {
+        *opened = cursor;
         return FORGE_OK;
-    for (const struct dirent *file; (file = readdir(files));)
-        consider(ctx, cursor, file->d_name);
-    closedir(files);
-    g_array_sort(cursor->entries, by_time);
-    return FORGE_OK;
+    }
+    ctx->fail(ctx, FORGE_UNAVAILABLE, "cannot read %s: %s", cursor->reader.folder,
+              g_strerror(cause));
+    finish(ctx, cursor);
+    return FORGE_UNAVAILABLE;
 }
 
 static forge_status next(forge_context *ctx, void *opened, forge_record *record) {
     Cursor *cursor = opened;
     while (cursor->entries->len) {
-        Entry entry = g_array_index(cursor->entries, Entry, cursor->entries->len - 1);
-        g_array_set_size(cursor->entries, cursor->entries->len - 1);
-        forge_json *root = read_file(ctx, cursor, entry.file);
-        if (!root)
+        Entry entry = g_array_index(cursor->entries, Entry, 0);
+        if (g_array_remove_index_fast(cursor->entries, 0)->len)
+            sift_down(cursor->entries, 0);
+        *record = (forge_record){.size = sizeof *record, .repo = cursor->query->repo};
+        if (!reader_read(&cursor->reader, entry.file, record))
             continue;
-        FORGE_SERVICE(ctx, json)->release(root);
-        *record =
-            (forge_record){sizeof *record, entry.id,     cursor->query->repo, entry.kind,
-                           entry.type,     entry.commit, entry.time,          cursor->document};
-        return FORGE_OK;
+        if (record->time == entry.time && matches(cursor->query, record))
+            return FORGE_OK;
+        imports_forget(&cursor->reader);
+        return ctx->fail(ctx, FORGE_UNAVAILABLE,
+                         "%s/%s was edited since forge listed it; run the command again",
+                         cursor->reader.folder, entry.file);
     }
     return FORGE_DONE;
 }
