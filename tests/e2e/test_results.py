@@ -178,6 +178,7 @@ def test_result_that_cannot_be_saved_fails_the_command(repo, forge):
     (forge.home / "results").write_text("a file in the way")
     record = forge.json("test", "ops", status=3)
     assert "not saved" in record["error"] and not record["success"]
+    assert os.path.exists(record["kept"])
 
 
 def timed(repo, **config):
@@ -240,6 +241,25 @@ def test_like_is_compared_with_like(repo, forge):
     repo.configure(vars={"soc": "910"}, tests={"performance": measuring("cat times")},
                    runner={"type": "local", "machine": "other"})
     assert "machine was" in forge(*compare, status=2).stderr
+
+
+@pytest.mark.parametrize("gate", [[], ["--fail-on-regression"]])
+def test_only_a_first_compare_last_may_find_nothing(repo, forge, gate):
+    def compare(*args, status=0):
+        return forge("test", "ops", "-t", "perf", "--compare-last", *gate, *args,
+                     status=status).text
+
+    timed(repo, vars={"soc": "910"})
+    compare("--op", "absent", status=1)
+    assert "No earlier result" in compare("--op", "add")
+    assert "No earlier result" in compare("--op", "mul")
+    compare("--op", "absent", status=1)
+    assert "soc was 910, and is now 310" in compare("--arg", "soc=310", status=1)
+    assert "Compared with" in compare("--arg", "soc=310")
+    repo.commit({"times": "renamed=10"})
+    assert "other operators: add, mul, div" in compare("--arg", "soc=310", status=1)
+    repo.configure(vars={"soc": "310"}, tests={"performance": measuring("cat times", unit="ms")})
+    assert "unit was ''" in compare(status=1)
 
 
 def test_dirty_or_failed_run_never_stands_for_its_commit(repo, forge):
