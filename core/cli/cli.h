@@ -51,3 +51,11 @@ static inline char *cli_program(void) {
 static inline const char *cli_flag(const Cli *cli, Flag flag) {
     return flag_text(&cli->arguments, flag);
 }
+
+/* Puts text for programs on stdout as it is, unless --json has the document go there. */
+static inline void cli_write(const Cli *cli, const char *text) {
+    if (!cli_flag(cli, FLAG_JSON)) {
+        (void)fputs(text, stdout);
+        (void)fflush(stdout);
+    }
+}

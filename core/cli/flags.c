@@ -76,6 +76,8 @@ const FlagInfo flag_info[FLAG_COUNT] = {
     [FLAG_OUTPUT] = {"output", 'o', "FILE", .help = "Write to FILE"},
     [FLAG_MARKDOWN] = {"markdown", .help = "A short summary for a pull request"},
     [FLAG_TO] = {"to", 0, "SPEC", .help = "A store: its name, or its JSON object as in a config"},
+    [FLAG_TIMEOUT] = {"timeout", 0, "SECONDS", "How long a store or runner may take (default 20)",
+                      .type = OPTION_COUNT},
 };
 
 const Flag global_flags[] = {FLAG_CONFIG_DIR, FLAG_VERBOSE, FLAG_JSON,    FLAG_CORRELATION_ID,

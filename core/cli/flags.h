@@ -56,6 +56,7 @@ typedef enum {
     FLAG_OUTPUT,
     FLAG_MARKDOWN,
     FLAG_TO,
+    FLAG_TIMEOUT,
     FLAG_COUNT
 } Flag;
 

@@ -84,7 +84,7 @@ static gboolean write_config(Cli *cli, const char *top, GError **error) {
     g_autofree char *word = text_shell_quote(name);
     screen_say(cli->screen, SAY_GOOD, "Wrote %s", path);
     screen_say(cli->screen, SAY_INFO,
-               "Check its commands, then try:\n  forge validate %s\n  forge run %s -t acc", word,
+               "Check its commands, then try:\n  forge doctor %s\n  forge run %s -t acc", word,
                word);
     return TRUE;
 }

@@ -6,8 +6,8 @@
 
 #include <math.h>
 
-static const char *const true_words[] = {"true", "yes", "on", NULL};
-static const char *const false_words[] = {"false", "no", "off", NULL};
+const char *const option_true_words[] = {"true", "yes", "on", NULL};
+const char *const option_false_words[] = {"false", "no", "off", NULL};
 
 static gboolean is_word(const char *const *words, const char *text) {
     g_autofree char *lower = g_ascii_strdown(text, -1);
@@ -75,7 +75,7 @@ static gboolean has_shape(const cJSON *value, forge_option_type type) {
     case OPTION_AMOUNT:
         return numeric && number >= 0;
     case FORGE_OPTION_FLAG:
-        return text && (is_word(true_words, text) || is_word(false_words, text));
+        return text && (is_word(option_true_words, text) || is_word(option_false_words, text));
     case FORGE_OPTION_LIST:
     case OPTION_REGEX_LIST:
         return text || cJSON_IsArray(value);
@@ -209,7 +209,7 @@ guint option_count(const forge_option *table, const cJSON *object, const char *n
 
 gboolean option_flag(const forge_option *table, const cJSON *object, const char *name) {
     const char *text = option_text(table, object, name);
-    return text && is_word(true_words, text);
+    return text && is_word(option_true_words, text);
 }
 
 GPtrArray *option_list(const forge_option *table, const cJSON *object, const char *name) {

@@ -19,6 +19,9 @@
 #define OPTION_ANY ((forge_option_type)108)        /* The caller checks it. */
 #define OPTION_PLUGIN ((forge_option_type)106)     /* A name, or an object with "type". */
 
+/* How a flag may be spelt, in any letter case. Each ends with NULL. */
+extern const char *const option_true_words[], *const option_false_words[];
+
 /* Reports unknown keys, missing ones and wrong values. `tables` ends with NULL. */
 void options_check(Problems *problems, const char *path, const cJSON *object,
                    const forge_option *const *tables);

@@ -1,0 +1,11 @@
+/* The JSON Schema of a config, for editors. It accepts all that validation does, and lacks the
+ * checks that no table holds. */
+#pragma once
+
+#include "config/schema_table.h"
+#include "host/plugin.h"
+
+/* A plugin's part, as JSON, so that it can be made in another process. */
+cJSON *schema_of_plugin(const Plugin *plugin);
+/* `plugins` is an array of those parts. A plugin that is not in it may have any options. */
+cJSON *schema_of_config(const cJSON *plugins);
