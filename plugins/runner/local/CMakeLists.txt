@@ -1,1 +1,1 @@
-forge_stock_plugin(runner local)
+forge_stock_plugin(runner local PkgConfig::GLIB)
