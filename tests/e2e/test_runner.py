@@ -1,4 +1,6 @@
 """The engine through a runner that works under another root and shares no file with it."""
+from pathlib import Path
+
 import pytest
 from conftest import BUILD
 
@@ -56,3 +58,35 @@ def test_lost_machine_is_retried_and_never_a_failed_test(repo, forge, board):
     repo.configure(runner={**board, "outages": 9}, tests={"accuracy": {"command": "true"}})
     assert "connection was lost" in forge("test", "ops", status=3).stderr
     assert len(list((forge.home / "results" / "ops").iterdir())) == 1
+
+
+def test_cases_run_there_with_their_fixtures_and_captures(repo, forge, board):
+    repo.commit({"e2e/in": "given", "e2e/s.yaml": """cases:
+      - {id: a, fixtures: [in], command: 'cp in out; echo $PWD $TMPDIR > where; false',
+         on_fail: {capture: [out, where]}}"""})
+    repo.configure(runner=board, suites=["e2e/*.yaml"])
+    kept = Path(forge.json("suite", "ops", status=1)["cases"][0]["artifact_dir"])
+    assert (kept / "out").read_text() == "given"
+    assert all(path.startswith(board["root"]) for path in (kept / "where").read_text().split())
+
+
+def test_prefix_stands_before_programs_builtins_and_scripts(repo, forge):
+    repo.commit({"plain": "[[ $MARK == set ]]"})
+    (repo.path / "plain").chmod(0o700)
+    commands = ["printenv MARK", "./plain", "command printenv MARK", "cd . && test $MARK = set"]
+    repo.configure(runner={"type": "local", "prefix": ["env", "MARK=set"]},
+                   tests={"accuracy": {"steps": [{"command": command} for command in commands]}})
+    assert forge.json("test", "ops")["machine"].endswith(" env MARK=set")
+    forge("plugin", "check", BUILD / "lib/forge/plugins/runner-local.so", "--set", "prefix=env")
+
+
+def test_prefix_that_cannot_work_fails_no_test(repo, forge):
+    def task(prefix):
+        return {"command": "false", "runner": {"type": "local", "prefix": prefix}}
+    repo.configure(tasks={"absent": task(["no-such-prefix"]), "sound": task(["env"]),
+                          "broken": task(["taskset", "-c", "99999"]), "text": task("nice -n 1")})
+    running = {name: forge.start("task", "ops", name) for name in ("absent", "broken")}
+    forge("task", "ops", "sound", status=1)
+    assert "list of words" in forge("task", "ops", "text", status=2).stderr
+    for process in running.values():
+        assert "prefix: " in process.communicate()[1] and process.returncode == 3

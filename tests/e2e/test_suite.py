@@ -398,7 +398,6 @@ def test_mistake_is_reported_with_file_and_line_before_anything_runs(repo, forge
     ({"policy": {"required_suites": ["smoke"]}}, "there is no suite 'smoke'"),
     ({"workflows": {"ci": ["suite:smoke"]}}, "there is no suite 'smoke'"),
     ({"suites": "nowhere/*.yaml"}, "no YAML file"),
-    ({"runner": {"type": "rooted", "root": "/nowhere"}}, "shares this machine's files"),
 ])
 def test_config_that_cannot_give_a_verdict_is_an_error(repo, forge, config, words):
     suites(repo, config, s=[{"id": "a", "command": "true"}])

@@ -32,7 +32,8 @@ static char *machine_name(const Stage *stage) {
     Instance *runner = stage->place->runner;
     char *name = g_strdup(runner->plugin->runner.machine(instance_enter(runner)));
     instance_leave(runner, FORGE_OK, NULL);
-    return name;
+    /* A second line says which of several machines ran the last command. */
+    return name ? g_strdelimit(name, "\n", '\0') : NULL;
 }
 
 static gboolean check_open(Trial *trial, GError **error) {

@@ -6,6 +6,8 @@
 #include "engine/artifacts.h"
 #include "engine/lease.h"
 #include "expect.h"
+#include "keepsakes.h"
+#include "sandbox.h"
 
 #include <sys/stat.h>
 #include <unistd.h>
@@ -28,6 +30,7 @@ gboolean bench_open(Bench *bench, const Session *session, Engine *engine, const 
     if (bench->log) {
         bench->captured = string_map_new();
         string_map_add(bench->captured, session->engine->captured);
+        string_map_add(bench->captured, engine->captured);
         string_map_add(engine->captured, bench->captured);
     }
     return bench->log && (bench->transcript[0] = log_scratch(bench->log, error)) >= 0 &&
@@ -212,6 +215,9 @@ static gboolean capture(Bench *bench, const Case *item, Attempt *attempt, GError
     /* A case could have put a link where its sandbox was. */
     g_autoptr(GPtrArray) patterns =
         g_file_test(sandbox, G_FILE_TEST_IS_SYMLINK) ? strings_new() : archive_patterns(&resolver);
+    if (!keepsakes_fetch(bench->engine, item->definition->body, last_step(item), sandbox, patterns,
+                         0, error))
+        return FALSE;
     attempt->folder = archive_capture(bench->archive, item->id, sandbox, patterns, 0, error);
     return attempt->folder != NULL;
 }
@@ -221,6 +227,10 @@ static gboolean run_in_scene(Bench *bench, const Case *item, Scene *scene, Attem
                              GError **error) {
     gboolean ran =
         perform(bench, item, scene, attempt, error) && capture(bench, item, attempt, error);
+    /* A place that lost what the case left running takes no command until it has settled. */
+    EACH (Place, place, bench->engine->places)
+        if (place->spoiled)
+            engine_settle(bench->engine);
     scene->transcript = NULL;
     scene->tearing_down = TRUE;
     ran &= run_part(bench, item->definition->teardown, "teardown", attempt, ran ? error : NULL);
@@ -240,28 +250,21 @@ static gboolean describe(Bench *bench, const Case *item, Failure *failure, const
     return archive_describe(bench->archive, attempt->folder, failure, error);
 }
 
-static gboolean furnish(const Scene *scene, GPtrArray *fixtures, GError **error) {
-    if (mkdir(scene->sandbox, 0700) != 0 || mkdir(scene->tmp, 0700) != 0)
-        return fail_errno(error, "cannot create the sandbox %s", scene->sandbox);
-    EACH (Fixture, fixture, fixtures)
-        if (!fixture_copy(fixture, scene->sandbox, error))
-            return FALSE;
-    return TRUE;
-}
-
-gboolean attempt_run(Bench *bench, const Case *item, guint number, Attempt *attempt,
-                     GError **error) {
+static gboolean try_once(Bench *bench, const Case *item, guint number, Attempt *attempt,
+                         GError **error) {
     Engine *engine = bench->engine;
     g_autoptr(GPtrArray) fixtures =
         bench->fixtures ? g_ptr_array_ref(bench->fixtures) : attempt_fixtures(engine, item, error);
     g_autoptr(Lock) lease = NULL;
     if (!fixtures || !lease_take(engine, item->definition->body, &lease, error))
         return FALSE;
-    g_autofree char *sandbox =
-        g_strdup_printf("%s/%zu-%u", bench->sandboxes, engine->worker, ++bench->count);
-    g_autofree char *tmp = g_strconcat(sandbox, ".tmp", NULL);
-    g_autoptr(GHashTable) variables = case_variables(item, sandbox);
-    Scene scene = {.sandbox = sandbox, .tmp = tmp, .variables = variables, .log = bench->log};
+    double start = host_clock();
+    g_auto(Sandbox) sandbox = {0};
+    if (!sandbox_open(&sandbox, engine, bench->sandboxes, item->definition, fixtures, error))
+        return FALSE;
+    g_autoptr(GHashTable) variables = case_variables(item, sandbox.path);
+    Scene scene = {
+        .sandbox = sandbox.path, .tmp = sandbox.tmp, .variables = variables, .log = bench->log};
     Failure failure = {.id = item->id,
                        .attempt = number,
                        .fixtures = fixtures,
@@ -271,19 +274,27 @@ gboolean attempt_run(Bench *bench, const Case *item, guint number, Attempt *atte
              engine->host->correlation_id);
     if (lease)
         log_line(bench->log, "Device: %s", engine->device);
-    double start = host_clock();
     engine->scene = &scene;
-    gboolean ran =
-        furnish(&scene, fixtures, error) && run_in_scene(bench, item, &scene, attempt, error);
+    gboolean ran = run_in_scene(bench, item, &scene, attempt, error);
     engine->scene = NULL;
     g_hash_table_remove_all(engine->captured);
     string_map_add(engine->captured, bench->captured);
     attempt->seconds = host_clock() - start;
-    /* One that cannot be removed, as of a case that used sudo, is in no other's way. */
-    file_remove_tree(sandbox, NULL);
-    file_remove_tree(tmp, NULL);
+    if (ran)
+        sandbox_clear_mirrors(&sandbox);
     if (ran && attempt->report->failure)
         log_line(bench->log, "Case failed: %s", attempt->report->failure);
     return ran && log_check(bench->log, error) &&
            (!attempt->folder || describe(bench, item, &failure, attempt, error));
+}
+
+gboolean attempt_run(Bench *bench, const Case *item, guint number, Attempt *attempt,
+                     GError **error) {
+    g_autoptr(GError) cause = NULL;
+    for (int tries = 1; !try_once(bench, item, number, attempt, &cause); tries++) {
+        if (!engine_starts_over(bench->engine, tries, item->id, &cause))
+            return fail_with(error, &cause);
+        attempt_clear(attempt);
+    }
+    return TRUE;
 }

@@ -16,7 +16,6 @@ typedef struct {
     GPtrArray *fixtures;   /* If set, used in place of the case's own. */
     GHashTable *captured;  /* By the tasks before the suite. */
     Fd transcript[2];
-    guint count;
 } Bench;
 
 typedef struct {

@@ -98,7 +98,40 @@ static void show_progress(Queue *queue) {
     }
 }
 
-static gboolean prepare(Worker *worker, GPtrArray *cases, GError **error) {
+/* A build runs on the first of several hosts. Another host would have none, or an old one, so the
+ * worker that goes there first runs the build's steps for it. `built` holds the boards so far. */
+static gboolean catch_up(Worker *worker, GPtrArray *built, GError **error) {
+    Engine *engine = worker->engine;
+    const Task *build = config_task(engine->config, "build", NULL);
+    g_autoptr(GPtrArray) steps = g_ptr_array_new();
+    g_autoptr(GPtrArray) boards = g_ptr_array_new();
+    EACH (Place, place, engine->places)
+        if (place->mirrors && place->board && !strings_contain(built, place->board)) {
+            g_ptr_array_add(built, g_strdup(place->board));
+            g_ptr_array_add(boards, place->board);
+        }
+    if (!build || !boards->len || !engine->worker)
+        return TRUE;
+    EACH (Step, step, build->steps) {
+        const Place *place = engine_place(engine, step, error);
+        if (!place)
+            return FALSE;
+        if (place->board && strings_contain(boards, place->board))
+            g_ptr_array_add(steps, step->name);
+    }
+    if (!steps->len)
+        return TRUE;
+    g_autofree char *where = text_list(boards, boards->len);
+    host_say(engine->host, SAY_INFO, "Building on %s", where);
+    string_map_add(engine->captured, worker->queue->session->engine->captured);
+    g_autoptr(Report) report =
+        job_run(engine, &(Job){.task = build, .only = steps, .repeat = 1}, error);
+    g_autofree char *failure = report && report->failure ? report_explain(report) : NULL;
+    return report &&
+           (!failure || fail(error, ERROR_BROKEN, "the build on %s failed: %s", where, failure));
+}
+
+static gboolean prepare(Worker *worker, GPtrArray *cases, GPtrArray *built, GError **error) {
     const Definition *last = NULL;
     EACH (Case, item, cases) {
         const Definition *definition = item->definition;
@@ -108,7 +141,8 @@ static gboolean prepare(Worker *worker, GPtrArray *cases, GError **error) {
             return FALSE;
         last = definition;
     }
-    return bench_open(&worker->bench, worker->queue->session, worker->engine, "suite", error);
+    return catch_up(worker, built, error) &&
+           bench_open(&worker->bench, worker->queue->session, worker->engine, "suite", error);
 }
 
 static void outcome_clear(gpointer data) {
@@ -141,12 +175,13 @@ GArray *executor_run(const Session *session, GPtrArray *cases, guint jobs, Archi
     g_mutex_init(&queue.lock);
     g_cond_init(&queue.ended);
     g_autofree Worker *workers = g_new0(Worker, jobs);
+    g_autoptr(GPtrArray) built = strings_new();
     guint count = 0;
     while (count < MIN(jobs, cases->len) && !queue.error) {
         Worker *worker = &workers[count];
         *worker =
             (Worker){.queue = &queue, .engine = engine_new_worker(session->engine, count++, NULL)};
-        if (prepare(worker, cases, &queue.error))
+        if (prepare(worker, cases, built, &queue.error))
             g_ptr_array_add(logs, g_strdup(worker->bench.log->path));
         worker->bench.sandboxes = sandboxes;
         worker->bench.archive = archive;

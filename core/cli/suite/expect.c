@@ -85,15 +85,30 @@ gboolean expect_needs_output(const cJSON *expect) {
     return FALSE;
 }
 
+static gboolean finds_any(Place *place, const char *pattern, gboolean *found, GError **error) {
+    g_autoptr(GPtrArray) files =
+        place_is_local(place) ? strings_new() : place_stat(place, pattern, error);
+    if (!files || (*found = files->len > 0))
+        return files != NULL;
+    /* A runner lists regular files alone, and an empty folder counts too. */
+    if (place->mirrors) {
+        g_autoptr(GString) names =
+            place_ask(place, ARGS("bash", "--norc", "-c", "compgen -G \"$0\"", pattern), error);
+        *found = names && names->len;
+        return names != NULL;
+    }
+    glob_t matches = {0};
+    *found = glob(pattern, GLOB_NOSORT, NULL, &matches) == 0;
+    globfree(&matches);
+    return TRUE;
+}
+
 static gboolean file_holds(Resolver *resolver, const char *written, gboolean *holds,
                            GError **error) {
     g_autofree char *pattern = resolve_in_checkout(resolver, "expect", written, EXPAND_GLOB,
                                                    resolver->engine->scene->sandbox, error);
     g_autofree char *placed = pattern ? resolve_place_glob(resolver, pattern) : NULL;
-    glob_t matches = {0};
-    *holds = placed && glob(placed, GLOB_NOSORT, NULL, &matches) == 0;
-    globfree(&matches);
-    return placed != NULL;
+    return placed && finds_any(resolver->place, placed, holds, error);
 }
 
 static gboolean output_holds(const Resolver *resolver, const char *key, const char *text,

@@ -117,22 +117,12 @@ GPtrArray *suite_select(const Session *session, const Cases *cases, const Task *
     return NULL;
 }
 
-static void check_shared_files(const Plan *plan, const Definition *definition) {
-    g_autofree char *root = plan->place ? place_map(plan->place, plan->place->root) : NULL;
-    if (root && !g_str_equal(root, plan->place->root))
-        problems_add(definition->problems, plan->step->node, plan->step->path,
-                     "a case needs a runner that shares this machine's files, and '%s' does not",
-                     plan->step->runner.name);
-}
-
 gboolean suite_precheck(Precheck *precheck, const Cases *cases, GPtrArray *selected,
                         gboolean keeps_plans, GError **error) {
     EACH (Case, item, selected) {
         guint before = precheck->plans->len;
         if (!attempt_precheck(precheck, item, error))
             return FALSE;
-        for (guint i = before; i < precheck->plans->len; i++)
-            check_shared_files(precheck->plans->pdata[i], item->definition);
         if (!keeps_plans)
             g_ptr_array_set_size(precheck->plans, (gint)before);
         /* The table of variables is the command's, and these are the case's. */

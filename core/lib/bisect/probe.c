@@ -31,6 +31,7 @@ static void probe_free(Probe *probe) {
     g_free(probe->failure);
     g_free(probe->log);
     g_free(probe->device);
+    g_free(probe->ran_on);
     g_free(probe);
 }
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Probe, probe_free)
@@ -49,6 +50,8 @@ cJSON *probe_to_json(const Probe *probe) {
     json_set_text(entry, "failure", probe->failure);
     json_set_text(entry, "log", probe->log);
     json_set_text(entry, "device", probe->device);
+    if (probe->ran_on)
+        json_set_text(entry, "ran_on", probe->ran_on);
     cJSON_AddNumberToObject(entry, "visit", probe->visit);
     cJSON_AddNumberToObject(entry, "builds", probe->builds);
     cJSON_AddNumberToObject(entry, "runs", probe->runs);
@@ -65,6 +68,7 @@ static Probe *probe_from_json(const cJSON *entry) {
                      .failure = g_strdup(json_text(entry, "failure", NULL)),
                      .log = g_strdup(json_text(entry, "log", "")),
                      .device = g_strdup(json_text(entry, "device", NULL)),
+                     .ran_on = g_strdup(json_text(entry, "ran_on", NULL)),
                      .visit = (guint)json_number(entry, "visit", 0),
                      .builds = (guint)json_number(entry, "builds", 0),
                      .runs = (guint)json_number(entry, "runs", 0),
@@ -89,6 +93,14 @@ static void keep(Prober *prober, Probe *probe) {
     prober->runs += probe->runs;
 }
 
+static guint card_of(const Prober *prober, const Probe *probe) {
+    guint index = 0;
+    return probe->device && g_ptr_array_find_with_equal_func(prober->engine->config->devices.ids,
+                                                             probe->device, g_str_equal, &index)
+               ? index
+               : 0;
+}
+
 /* Returns the length of the lines that are whole; a crash may have cut the last one short. */
 static size_t read_journal(Prober *prober) {
     struct stat status;
@@ -110,7 +122,7 @@ static size_t read_journal(Prober *prober) {
     /* The first seat goes back to its card. */
     const GPtrArray *ids = prober->engine->config->devices.ids;
     if (prober->resumed && ids->len)
-        prober->engine->device = ids->pdata[prober_device(prober, prober->probes->pdata[0])];
+        prober->engine->device = ids->pdata[card_of(prober, prober->probes->pdata[0])];
     return (size_t)(line - text);
 }
 
@@ -120,13 +132,14 @@ Prober *prober_open(Engine *engine, const Task *build, const Job *test, const ch
     *prober = (Prober){.engine = engine,
                        .build = build,
                        .test = *test,
+                       .busy = g_ptr_array_new(),
                        .seats = g_array_new(FALSE, FALSE, sizeof(Seat)),
                        .probes = g_ptr_array_new_with_free_func((GDestroyNotify)probe_free),
                        .journal_path = g_strdup_printf("%s/searches/%s" JOURNAL_SUFFIX,
                                                        engine->workspace->state_dir, key)};
     g_mutex_init(&prober->keeping);
     g_mutex_init(&prober->moving);
-    g_mutex_init(&prober->testing);
+    g_cond_init(&prober->freed);
     g_array_append_vals(prober->seats, &(Seat){.engine = engine}, 1);
     engine->keeps_device = TRUE;
     if ((prober->journal = file_create(prober->journal_path, O_WRONLY | O_APPEND, error)) < 0)
@@ -149,7 +162,8 @@ void prober_free(Prober *prober) {
     g_array_unref(prober->seats);
     g_mutex_clear(&prober->keeping);
     g_mutex_clear(&prober->moving);
-    g_mutex_clear(&prober->testing);
+    g_cond_clear(&prober->freed);
+    g_ptr_array_unref(prober->busy);
     g_free(prober);
 }
 
@@ -172,11 +186,12 @@ gboolean prober_widen(Prober *prober, guint count, GError **error) {
 }
 
 size_t prober_device(const Prober *prober, const Probe *probe) {
-    guint index = 0;
-    return probe->device && g_ptr_array_find_with_equal_func(prober->engine->config->devices.ids,
-                                                             probe->device, g_str_equal, &index)
-               ? index
-               : 0;
+    /* A machine's number is that of its first probe. */
+    size_t machine = 0;
+    while (probe->ran_on && machine < prober->probes->len &&
+           g_strcmp0(((const Probe *)prober->probes->pdata[machine])->ran_on, probe->ran_on) != 0)
+        machine++;
+    return machine * MAX(prober->engine->config->devices.ids->len, 1) + card_of(prober, probe);
 }
 
 void prober_forget(Prober *prober) {
@@ -200,6 +215,8 @@ static gboolean run_task(Prober *prober, Engine *engine, const Job *job, Probe *
     if (job->task->role == TASK_BUILD)
         return TRUE;
     probe->device = g_strdup(engine->device);
+    if (report->machines->len)
+        probe->ran_on = g_strjoinv("+", (char **)strings_view(report->machines));
     probe->runs = report->runs;
     probe->test_seconds = report->seconds;
     const cJSON *check = NULL;
@@ -231,16 +248,38 @@ static gboolean arrive(Prober *prober, Seat *seat, Probe *probe, GError **error)
     return TRUE;
 }
 
+static void occupy(Prober *prober, char *machine) {
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&prober->keeping);
+    while (strings_contain(prober->busy, machine))
+        g_cond_wait(&prober->freed, &prober->keeping);
+    g_ptr_array_add(prober->busy, machine);
+}
+
+static void vacate(Prober *prober, char *machine) {
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&prober->keeping);
+    g_ptr_array_remove(prober->busy, machine);
+    g_cond_broadcast(&prober->freed);
+}
+
 static gboolean test(Prober *prober, Engine *engine, Probe *probe, GError **error) {
-    g_autoptr(GMutexLocker) locker =
-        engine->config->devices.ids->len ? NULL : g_mutex_locker_new(&prober->testing);
-    return run_task(prober, engine, &prober->test, probe, error);
+    const Place *place = engine_main_place(engine, prober->test.task, error);
+    if (!place)
+        return FALSE;
+    /* Leases keep tests apart, and so does a scheduler. */
+    char *machine = engine->config->devices.ids->len ? NULL : place->board;
+    if (machine)
+        occupy(prober, machine);
+    gboolean ran = run_task(prober, engine, &prober->test, probe, error);
+    if (machine)
+        vacate(prober, machine);
+    return ran;
 }
 
 void prober_head_for(Prober *prober, Seat *seat, const char *commit) {
     if (g_strcmp0(seat->at, commit) == 0)
         return;
     text_replace(&seat->at, NULL);
+    seat->last = NULL;
     seat->visit = ++prober->visits;
 }
 
@@ -252,6 +291,9 @@ const Probe *prober_run(Prober *prober, Seat *seat, const char *commit, GError *
         (seat->at && !test(prober, seat->engine, probe, error)))
         return NULL;
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&prober->keeping);
+    /* A scheduler may give the next run of one build another node. */
+    if (seat->last && g_strcmp0(seat->last->ran_on, probe->ran_on) != 0)
+        probe->visit = seat->visit = ++prober->visits;
     g_autoptr(cJSON) entry = probe_to_json(probe);
     g_autofree char *text = json_print(entry, FALSE);
     g_autofree char *line = g_strconcat(text, "\n", NULL);
@@ -260,6 +302,7 @@ const Probe *prober_run(Prober *prober, Seat *seat, const char *commit, GError *
         return NULL;
     }
     keep(prober, probe);
+    seat->last = probe;
     return g_steal_pointer(&probe);
 }
 

@@ -20,6 +20,7 @@ typedef struct {
     char *failure;   /* NULL if it passed. */
     char *log;
     char *device; /* NULL without `devices`. */
+    char *ran_on; /* The other machines that its test ran on, or NULL. */
     guint visit, builds, runs;
     double build_seconds, test_seconds;
 } Probe;
@@ -29,6 +30,7 @@ typedef struct {
     Engine *engine;
     char *at; /* The commit that is ready to test there, or NULL. */
     guint visit;
+    const Probe *last; /* Of that visit, or NULL. */
 } Seat;
 
 typedef struct {
@@ -41,9 +43,11 @@ typedef struct {
     guint visits, builds, runs;
     char *journal_path;
     Fd journal;
-    /* Seats work at once, but take turns to change the above, to move a worktree, and to test if
-     * no lease keeps their tests apart. */
-    GMutex keeping, moving, testing;
+    /* Seats work at once, but take turns to change the above, to move a worktree, and to test on
+     * one machine if no lease keeps their tests apart. */
+    GMutex keeping, moving;
+    GPtrArray *busy; /* The machines on which a test runs. */
+    GCond freed;
 } Prober;
 
 /* `key` identifies the search. Unless `restart`, reads the probes that it has made before. */
@@ -62,7 +66,7 @@ static inline Seat *prober_seat(const Prober *prober, guint index) {
 void prober_head_for(Prober *prober, Seat *seat, const char *commit);
 /* One test of the commit, after a build unless it is ready. */
 const Probe *prober_run(Prober *prober, Seat *seat, const char *commit, GError **error);
-/* The number of the probe's card among `devices`. */
+/* A number that probes share if they ran on one card of one machine. */
 size_t prober_device(const Prober *prober, const Probe *probe);
 /* The search is over, and will not be resumed. */
 void prober_forget(Prober *prober);

@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/list.h"
 #include "base/text.h"
+#include "host/retry.h"
 
 static Engine *create(Host *host, const Config *config, Workspace *workspace, GHashTable *given) {
     Engine *engine = g_new(Engine, 1);
@@ -44,8 +45,10 @@ gboolean engine_prepare(Engine *engine, const Task *task, GError **error) {
 }
 
 void engine_settle(Engine *engine) {
-    EACH (Place, place, engine->places)
+    EACH (Place, place, engine->places) {
+        engine->spoiled |= place->spoiled;
         place_settle(place);
+    }
 }
 
 void engine_free(Engine *engine) {
@@ -87,6 +90,26 @@ Place *engine_place(Engine *engine, const Step *step, GError **error) {
     if (place)
         g_ptr_array_add(engine->places, place);
     return place;
+}
+
+Place *engine_main_place(Engine *engine, const Task *task, GError **error) {
+    EACH (Step, step, task->steps) {
+        Place *place = engine_place(engine, step, error);
+        if (!place || !place_is_local(place))
+            return place;
+    }
+    return engine_place(engine, task->steps->pdata[0], error);
+}
+
+void engine_note_step(Engine *engine, const Place *place) {
+    EACH (Place, other, engine->places)
+        other->synced &= other == place;
+}
+
+gboolean engine_starts_over(Engine *engine, int number, const char *name, GError **error) {
+    gboolean spoiled = engine->spoiled;
+    engine->spoiled = FALSE;
+    return spoiled && retry_is_due(engine->host, number, name, error);
 }
 
 static const char *find_machine(Engine *engine, const Task *task, GError **error) {

@@ -31,6 +31,7 @@ typedef struct {
     gboolean borrows_workspace;
     const char *device;    /* The card that it leased last, or NULL. */
     gboolean keeps_device; /* It waits for that card again, because cards differ. */
+    gboolean spoiled;      /* The task lost what its steps left running, so must begin again. */
     const Scene *scene;    /* NULL but during a case. */
     GHashTable
         *sourced;     /* What each source_env script changed, until it may have changed itself. */
@@ -66,6 +67,13 @@ gboolean job_includes(const Job *job, const Step *step);
 
 /* Where the step runs in the tree in use. */
 Place *engine_place(Engine *engine, const Step *step, GError **error);
+/* Where the task's work is done: its first place that is not this machine, or else its first. */
+Place *engine_main_place(Engine *engine, const Task *task, GError **error);
+/* A step has run at this place, and may have changed the tree that the others mirror. */
+void engine_note_step(Engine *engine, const Place *place);
+/* Call it when attempt `number` of a whole task has failed with *error. If another may help, waits
+ * for it and clears the error. */
+gboolean engine_starts_over(Engine *engine, int number, const char *name, GError **error);
 /* What a stored run must share with a run of this task to be compared with it. */
 gboolean engine_likeness(Engine *engine, const Task *task, Likeness *likeness, GError **error);
 /* Ends all that steps have left running. */

@@ -10,6 +10,8 @@
 enum { TAIL_BYTES = 4096, TAIL_LINES = 15 };
 /* Seconds. A short step shows no progress. */
 static const double PROGRESS_AFTER = 1, PROGRESS_EVERY = 0.1;
+/* Seconds in a queue that are worth a record, and a line on the screen. */
+static const double QUEUE_NOTICED = 0.02, QUEUE_SHOWN = 0.5;
 
 void execution_init(Execution *execution, const Engine *engine, Log *log, const char *label,
                     double timeout) {
@@ -42,10 +44,14 @@ gboolean execution_keep(Execution *execution, Spool *spool, GError **error) {
 
 static void on_event(void *user, forge_event event) {
     Execution *execution = user;
-    if (event == FORGE_QUEUED && !execution->queued)
-        host_say(execution->host, SAY_INFO, "    Queued");
-    if (event == FORGE_STARTED && execution->queued)
-        log_line(execution->log, "Queued for: %.3fs", host_clock() - execution->started);
+    double waited = host_clock() - execution->started;
+    if (event == FORGE_STARTED && execution->queued && waited >= QUEUE_NOTICED) {
+        g_autofree char *time = text_from_seconds(waited);
+        execution->queued_seconds += waited;
+        log_line(execution->log, "Queued for: %.3fs", waited);
+        if (execution->told_queued)
+            host_say(execution->host, SAY_INFO, "    Started after %s in the queue", time);
+    }
     if (event == FORGE_STARTED)
         execution->started = host_clock();
     execution->queued = event == FORGE_QUEUED;
@@ -110,6 +116,10 @@ static int should_stop(void *user) {
         listener->progress(listener->user, execution->label, now - execution->started,
                            execution->queued ? "queued" : line);
         execution->next_progress = now + PROGRESS_EVERY;
+    }
+    if (execution->queued && !execution->told_queued && now - execution->started >= QUEUE_SHOWN) {
+        host_say(execution->host, SAY_INFO, "    Queued");
+        execution->told_queued = TRUE;
     }
     execution->timed_out |= !execution->queued && execution->timeout > 0 &&
                             now - execution->started >= execution->timeout;

@@ -21,8 +21,8 @@ typedef struct {
     GString *secret; /* If set, takes standard output in place of the log. */
     /* Set by the run: */
     forge_exit exit;
-    gboolean timed_out, queued;
-    double started, seconds, next_progress;
+    gboolean timed_out, queued, told_queued;
+    double started, seconds, queued_seconds, next_progress;
 } Execution;
 
 void execution_init(Execution *execution, const Engine *engine, Log *log, const char *label,

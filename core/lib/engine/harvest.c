@@ -135,10 +135,9 @@ gboolean harvest_discard(Harvest *harvest, GError **error) {
 }
 
 /* A path that has a capture in it could not be watched from the start, so its age decides. */
-static gboolean is_old(const Harvest *harvest, const Watch *watch, const PlaceFile *file) {
+static gboolean is_old(const Watch *watch, const PlaceFile *file, double elapsed) {
     g_autofree char *id = identity(file);
-    return watch ? g_hash_table_contains(watch->old, id)
-                 : file->age > (double)(files_clock() - harvest->start) / 1e9;
+    return watch ? g_hash_table_contains(watch->old, id) : file->age > elapsed;
 }
 
 static GPtrArray *gather(const Harvest *harvest, Place *place, const ResultPath *path,
@@ -148,13 +147,14 @@ static GPtrArray *gather(const Harvest *harvest, Place *place, const ResultPath 
     g_autoptr(GPtrArray) files = place_stat(place, path->pattern, error);
     if (!files)
         return NULL;
+    double elapsed = files_seconds_since(harvest->start);
     g_autoptr(GPtrArray) gathered = strings_new();
     gboolean any_old = FALSE;
     EACH (PlaceFile, file, files) {
         if (!extractor_takes_file(path->option,
                                   &(forge_file){.path = file->path, .match = file->match}))
             continue;
-        if (must_be_new && is_old(harvest, watch, file)) {
+        if (must_be_new && is_old(watch, file, elapsed)) {
             any_old = TRUE;
             continue;
         }

@@ -19,7 +19,6 @@ typedef struct {
     Report *report;
     Log *log;
 
-    Place *last_place;
     GHashTable *used; /* The variables of the steps so far. */
     cJSON *settings;
     /* Of a build: */
@@ -62,10 +61,19 @@ static void record_step(const Run *run, const Step *step, const char *status,
     cJSON *entry = json_append_object(run->report->steps);
     json_set_text(entry, "name", step->name);
     json_set_text(entry, "status", status);
-    if (outcome) {
-        cJSON_AddNumberToObject(entry, "exit_code", outcome->exit_code);
-        cJSON_AddNumberToObject(entry, "seconds", outcome->seconds);
-    }
+    if (!outcome)
+        return;
+    cJSON_AddNumberToObject(entry, "exit_code", outcome->exit_code);
+    cJSON_AddNumberToObject(entry, "seconds", outcome->seconds);
+    if (outcome->queued_seconds > 0)
+        cJSON_AddNumberToObject(entry, "queued_seconds", outcome->queued_seconds);
+    if (place_is_local(outcome->plan->place))
+        return;
+    g_autofree char *machine = place_last_machine(outcome->plan->place);
+    json_set_text(entry, "ran_on", machine);
+    if (!strings_contain(run->report->machines, machine))
+        g_ptr_array_add(run->report->machines, g_steal_pointer(&machine));
+    g_ptr_array_sort(run->report->machines, strings_compare);
 }
 
 /* Leaves *changes NULL, with a failure in the report, if the script fails. */
@@ -223,9 +231,6 @@ static gboolean run_step(Run *run, const Step *step, GError **error) {
         text_replace(&run->report->failure, g_strdup(cause->message));
         return error_code(cause) == ERROR_USAGE || fail_with(error, &cause);
     }
-    if (run->last_place && run->last_place != step_plan->place)
-        step_plan->place->synced = FALSE;
-    run->last_place = step_plan->place;
     g_autoptr(Stamp) stamp =
         has_stamp(run, step) ? stamp_open(run->engine, step_plan, run->recipe, error) : NULL;
     gboolean skipped = FALSE;
@@ -332,6 +337,7 @@ static Report *run_logged(Engine *engine, const Job *job, Log *log, GError **err
     *report = (Report){.log = g_strdup(log->path),
                        .measurement = measurement_new(),
                        .artifacts = strings_new(),
+                       .machines = strings_new(),
                        .started = files_clock()};
     Run run = {.engine = engine, .job = job, .report = report, .log = log};
     double start = host_clock();
@@ -341,6 +347,19 @@ static Report *run_logged(Engine *engine, const Job *job, Log *log, GError **err
     cJSON_Delete(run.settings);
     report->seconds = host_clock() - start;
     return ran ? g_steal_pointer(&report) : NULL;
+}
+
+static Report *run_whole(Engine *engine, const Job *job, Log *log, GError **error) {
+    g_autoptr(GError) cause = NULL;
+    for (int number = 1;; number++) {
+        Report *report = run_logged(engine, job, log, &cause);
+        if (report)
+            return report;
+        if (!engine_starts_over(engine, number, job->task->name, &cause)) {
+            g_propagate_error(error, g_steal_pointer(&cause));
+            return NULL;
+        }
+    }
 }
 
 Report *job_run(Engine *engine, const Job *job, GError **error) {
@@ -367,7 +386,7 @@ Report *job_run(Engine *engine, const Job *job, GError **error) {
         log_line(log, "Device: %s", engine->device);
         engine_say(engine, SAY_INFO, "  Device: %s", engine->device);
     }
-    g_autoptr(Report) report = log ? run_logged(engine, job, log, error) : NULL;
+    g_autoptr(Report) report = log ? run_whole(engine, job, log, error) : NULL;
     if (job->task->role == TASK_OTHER)
         workspace_forget_sources(engine->workspace);
     if (!report)
@@ -383,6 +402,7 @@ void report_free(Report *report) {
     g_free(report->log);
     measurement_free(report->measurement);
     g_ptr_array_unref(report->artifacts);
+    g_ptr_array_unref(report->machines);
     cJSON_Delete(report->steps);
     g_free(report);
 }

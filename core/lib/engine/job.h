@@ -18,7 +18,8 @@ struct Report {
     double seconds;
     Measurement *measurement;
     GPtrArray *artifacts;
-    cJSON *steps; /* Name, status, exit code and seconds of each step of the last run. */
+    GPtrArray *machines; /* The other machines on which its steps ran, sorted. */
+    cJSON *steps;        /* Name, status, exit code and seconds of each step of the last run. */
 };
 
 /* NULL if the task could not run or forge was stopped. A task that fails has a report. */

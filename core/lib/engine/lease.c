@@ -8,8 +8,9 @@ static const double RETRY_SECONDS = 0.02;
 
 /* A card of another machine is another card. */
 static char *lease_path(const Devices *devices, const Place *place, const char *id) {
-    gboolean here = g_str_equal(place->runner->plugin->entry.name, "local");
-    g_autofree char *machine = here ? g_strdup("") : text_digest(place->machine, NULL);
+    gboolean here = place_is_local(place);
+    g_autofree char *machine =
+        here ? g_strdup("") : text_digest(place->board ? place->board : place->machine, NULL);
     return g_strdup_printf("%s/forge-device-%s%s%s.lock", devices->lock_dir, machine,
                            here ? "" : "-", id);
 }
@@ -40,7 +41,7 @@ gboolean lease_take(Engine *engine, const Task *task, Lock **lease, GError **err
     const Devices *devices = &engine->config->devices;
     if (!devices->ids->len)
         return TRUE;
-    const Place *place = engine_place(engine, task->steps->pdata[0], error);
+    const Place *place = engine_main_place(engine, task, error);
     g_autoptr(GPtrArray) ids = wanted_ids(engine);
     g_autofree char *holder =
         g_strdup_printf("%s %s of user %s", engine->config->name, task->name, g_get_user_name());

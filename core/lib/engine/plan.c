@@ -35,8 +35,9 @@ gboolean plan_env(Resolver *resolver, const Task *task, GPtrArray *env, GError *
             g_ptr_array_add(env, g_strdup(*name));
     if (!add_env(resolver, resolver->engine->config->env, env, error))
         return FALSE;
-    if (task && scene)
-        g_ptr_array_add(env, g_strconcat("TMPDIR=", scene->tmp, NULL));
+    g_autofree char *tmp = task && scene ? resolve_place(resolver, scene->tmp) : NULL;
+    if (tmp)
+        g_ptr_array_add(env, g_strconcat("TMPDIR=", tmp, NULL));
     const Engine *engine = resolver->engine;
     if (task && !add_env(resolver, task->env, env, error))
         return FALSE;
@@ -48,8 +49,12 @@ gboolean plan_env(Resolver *resolver, const Task *task, GPtrArray *env, GError *
 char *plan_source_env(Resolver *resolver, GError **error) {
     g_autofree char *script =
         resolve_text(resolver, "source_env", resolver->task->source_env, EXPAND_TEXT, error);
-    if (script && path_below("~", script))
-        return g_strconcat(g_get_home_dir(), script + 1, NULL);
+    if (script && path_below("~", script)) {
+        const char *home = resolve_home(resolver, script, error);
+        g_autofree char *whole = home ? g_strconcat(home, script + 1, NULL) : NULL;
+        return whole && resolver->place ? place_map(resolver->place, whole)
+                                        : g_steal_pointer(&whole);
+    }
     /* One that starts with a placeholder is still to be captured. */
     if (!script || *script == '/' || (*script == '{' && resolver->missing))
         return g_steal_pointer(&script);

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/list.h"
+#include "host/retry.h"
 
 #include <string.h>
 
@@ -38,14 +39,28 @@ static GPtrArray *differences(GHashTable *before, GHashTable *after) {
     return changes;
 }
 
+static gboolean run_script(Execution *execution, Place *place, const char *script, GPtrArray *env,
+                           const char *dir, GError **error) {
+    const char *const *argv = ARGS("bash", "--norc", "-c", program, "bash", script);
+    g_autoptr(GError) cause = NULL;
+    for (int number = 1; !execution_run(execution, place, argv, strings_view(env), dir, &cause);
+         number++) {
+        if (place->spoiled || execution->log->failure ||
+            !retry_is_due(execution->host, number, "source_env", &cause))
+            return fail_with(error, &cause);
+        g_string_truncate(execution->secret, 0);
+        execution->timed_out = FALSE;
+    }
+    return TRUE;
+}
+
 GPtrArray *source_env_read(Execution *execution, Place *place, const char *script, GPtrArray *env,
                            GError **error) {
     g_autoptr(GString) listings = g_string_new(NULL);
     g_autofree char *dir = place_map(place, place->root);
     execution->secret = listings;
     gboolean ran =
-        execution_run(execution, place, ARGS("bash", "--norc", "-c", program, "bash", script),
-                      strings_view(env), dir, error);
+        place_sync(place, error) && run_script(execution, place, script, env, dir, error);
     execution->secret = NULL;
     if (!ran)
         return NULL;

@@ -7,9 +7,7 @@
 #include "engine/artifacts.h"
 #include "engine/captures.h"
 #include "engine/execution.h"
-
-enum { MOST_ATTEMPTS = 3 };
-static const double FIRST_PAUSE_SECONDS = 1;
+#include "host/retry.h"
 
 void step_run_clear(StepRun *run) {
     g_free(run->failure);
@@ -116,12 +114,16 @@ static gboolean attempt(StepRun *run, gboolean *again, GError **error) {
     g_auto(Execution) execution;
     execution_init(&execution, run->engine, run->log, step->name, step->timeout);
     g_autoptr(GPtrArray) before = artifacts_list(run->plan, error);
-    if (!before || !harvest_mark(run->harvest, error))
+    if (!before || !harvest_mark(run->harvest, error) || !place_sync(run->plan->place, error))
         return FALSE;
     g_autoptr(GError) cause = NULL;
-    if (!execute(run, &execution, &cause)) {
+    gboolean ran = execute(run, &execution, &cause);
+    engine_note_step(run->engine, run->plan->place);
+    run->queued_seconds += execution.queued_seconds;
+    if (!ran) {
         log_line(run->log, "Not finished: %s", cause->message);
-        *again = error_code(cause) == ERROR_BROKEN && !run->log->failure;
+        *again =
+            error_code(cause) == ERROR_BROKEN && !run->log->failure && !run->plan->place->spoiled;
         return fail_with(error, &cause);
     }
     if (!judge(run, &execution, before, &cause) && error_code(cause) != ERROR_FAILED)
@@ -138,7 +140,6 @@ static gboolean attempt(StepRun *run, gboolean *again, GError **error) {
 }
 
 gboolean step_run(StepRun *run, GError **error) {
-    Host *host = run->engine->host;
     const Step *step = run->plan->step;
     captures_forget(run->engine, step);
     for (int number = 1;; number++) {
@@ -148,13 +149,11 @@ gboolean step_run(StepRun *run, GError **error) {
             return TRUE;
         if (!again)
             return fail_with(error, &cause);
-        if (number == MOST_ATTEMPTS)
-            return fail(error, ERROR_BROKEN, "'%s' could not run in %d attempts: %s\n  Log: %s",
-                        step->name, number, cause->message, run->log->path);
-        double pause = FIRST_PAUSE_SECONDS * number;
-        host_say(host, SAY_WARNING, "'%s' could not run: %s; trying again in %g s", step->name,
-                 cause->message, pause);
-        if (!host_pause(host, pause, error) || !harvest_discard(run->harvest, error))
+        if (!retry_is_due(run->engine->host, number, step->name, &cause))
+            return error_code(cause) == ERROR_BROKEN
+                       ? fail(error, ERROR_BROKEN, "%s\n  Log: %s", cause->message, run->log->path)
+                       : fail_with(error, &cause);
+        if (!harvest_discard(run->harvest, error))
             return FALSE;
     }
 }

@@ -21,7 +21,7 @@ typedef struct {
     char *tail;    /* The end of its output, after a failure. May be NULL. */
     gboolean timed_out;
     int exit_code; /* -1 unless it exited. */
-    double seconds;
+    double seconds, queued_seconds;
 } StepRun;
 
 void step_run_clear(StepRun *run);

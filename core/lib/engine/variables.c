@@ -80,10 +80,23 @@ static char *key_of(const Resolver *resolver) {
     return key_path(inherited ? "" : resolver->step->path, resolver->key);
 }
 
+/* The suite file may be of another tree than the one in use. A place that mirrors that one then
+ * gets the file's folder too. */
+static char *suite_dir(const Resolver *resolver, const char *folder, GError **error) {
+    Place *place = resolver->place;
+    if (!place || !place->mirrors || !resolver->scope.relocate || resolver->pending)
+        return g_strdup(folder);
+    return path_below(place->root, folder) || place_annex(place, folder, error)
+               ? place_map(place, folder)
+               : NULL;
+}
+
 /* In order of priority: a case's own, the command line, captures, vars, built-ins. */
 static char *look_up(Resolver *resolver, const char *name, ValueKind *kind, GError **error) {
     Engine *engine = resolver->engine;
     const char *known = engine->scene ? g_hash_table_lookup(engine->scene->variables, name) : NULL;
+    if (known && g_str_equal(name, "suite_dir"))
+        return suite_dir(resolver, known, error);
     known = known ? known : g_hash_table_lookup(engine->given, name);
     /* A path inside the checkout means the commit's file, as it does in the config. */
     if (known && *known == '/' && !g_str_equal(name, "suite_dir"))
@@ -166,6 +179,16 @@ char *resolve_text(Resolver *resolver, const char *key, const char *text, Expans
     return expanded;
 }
 
+const char *resolve_home(const Resolver *resolver, const char *path, GError **error) {
+    /* A path into the checkout is one however it is spelt, and the place has its own of that. */
+    g_autofree char *here = g_strconcat(g_get_home_dir(), path + 1, NULL);
+    const Workspace *workspace = resolver->engine->workspace;
+    return !resolver->place || path_below(workspace->top, here) ||
+                   path_below(workspace->spellings[0], here)
+               ? g_get_home_dir()
+               : place_home(resolver->place, error);
+}
+
 char *resolve_in_checkout(Resolver *resolver, const char *key, const char *text, Expansion how,
                           const char *base, GError **error) {
     Resolver unmoved = *resolver;
@@ -174,7 +197,8 @@ char *resolve_in_checkout(Resolver *resolver, const char *key, const char *text,
     if (!path)
         return NULL;
     gboolean in_home = path_below("~", path) != NULL;
-    base = in_home ? g_get_home_dir() : base;
+    if (in_home && !(base = resolve_home(resolver, path, error)))
+        return NULL;
     g_autofree char *folder = how == EXPAND_GLOB ? path_escape_glob(base) : g_strdup(base);
     if (in_home)
         *path = '.';

@@ -24,6 +24,8 @@ void resolver_init(Resolver *resolver, Engine *engine, const Task *task, const S
 /* `key` names the text in messages, below the step's own key path. */
 char *resolve_text(Resolver *resolver, const char *key, const char *text, Expansion how,
                    GError **error);
+/* What the ~ at the start of a path stands for. */
+const char *resolve_home(const Resolver *resolver, const char *path, GError **error);
 /* An absolute path or glob in the user's checkout; `base` is one too. */
 char *resolve_in_checkout(Resolver *resolver, const char *key, const char *text, Expansion how,
                           const char *base, GError **error);

@@ -28,6 +28,10 @@ gint64 files_clock(void) {
     return now.tv_sec * NANOSECONDS + now.tv_nsec;
 }
 
+double files_seconds_since(gint64 time) {
+    return (double)(files_clock() - time) / NANOSECONDS;
+}
+
 static gint64 nanoseconds(struct statx_timestamp time) {
     return time.tv_sec * NANOSECONDS + time.tv_nsec;
 }
@@ -51,7 +55,8 @@ static void report(Walk *walk, const char *path, const struct statx *status) {
 
 static void visit(Walk *walk, const char *path) {
     struct statx status;
-    if (statx(AT_FDCWD, path, 0, STATX_BASIC_STATS | STATX_BTIME, &status) != 0)
+    /* Another machine may have written it, which NFS would hide for up to a minute. */
+    if (statx(AT_FDCWD, path, AT_STATX_FORCE_SYNC, STATX_BASIC_STATS | STATX_BTIME, &status) != 0)
         return;
     if (S_ISREG(status.stx_mode))
         report(walk, path, &status);

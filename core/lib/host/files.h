@@ -6,6 +6,7 @@
 
 /* The clock that file times come from, in nanoseconds. It moves in ticks of some milliseconds. */
 gint64 files_clock(void);
+double files_seconds_since(gint64 time);
 /* As forge_runner.stat. */
 gboolean files_stat(const char *pattern, forge_file_fn each, void *user, GError **error);
 /* As forge_runner.remove. */

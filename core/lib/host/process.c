@@ -27,6 +27,8 @@ struct Processes {
     Host *host;
     pid_t supervisor;
     gboolean leftovers;
+    gboolean heeds_signals;
+    int earlier_signals;
     GArray *watched; /* struct pollfd */
 };
 
@@ -196,9 +198,20 @@ static gboolean send_request(const Processes *processes, RequestKind kind) {
                            sizeof(Request), NULL, 0);
 }
 
+void processes_heed_signals(Processes *processes, gboolean on) {
+    processes->heeds_signals = on;
+    processes->earlier_signals = processes->host->stop_count;
+}
+
+static gboolean is_interrupted(const Processes *processes, const forge_command *command) {
+    return processes->heeds_signals && !command->should_stop &&
+           processes->host->stop_count > processes->earlier_signals;
+}
+
 static gboolean await_reply(Processes *processes, const forge_command *command, Reply *reply) {
     for (gboolean stopping = FALSE; !pump(processes, command);)
-        if (!stopping && command->should_stop && command->should_stop(command->user))
+        if (!stopping && (command->should_stop ? command->should_stop(command->user)
+                                               : is_interrupted(processes, command)))
             stopping = send_request(processes, REQUEST_STOP);
     if (!supervisor_receive(slot(processes, WATCH_SOCKET)->fd, reply, sizeof *reply, NULL, NULL))
         return FALSE;
@@ -226,6 +239,10 @@ static void drain(Processes *processes, const forge_command *command) {
 
 gboolean processes_run(Processes *processes, const forge_command *command, RunMode mode,
                        forge_exit *result, GError **error) {
+    if (is_interrupted(processes, command)) {
+        result->how = FORGE_STOPPED;
+        return TRUE;
+    }
     if (!processes_prepare(processes, error) || !send_command(processes, command, mode, error)) {
         dismiss_supervisor(processes);
         return FALSE;

@@ -18,6 +18,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Processes, processes_free)
 
 /* Starts it now, as is wise before there are other threads. */
 gboolean processes_prepare(Processes *processes, GError **error);
+/* While on, a signal that comes after this call stops each command that has no should_stop(). */
+void processes_heed_signals(Processes *processes, gboolean on);
 /* As forge_runner.run. FALSE only if forge itself could not run it. */
 gboolean processes_run(Processes *processes, const forge_command *command, RunMode mode,
                        forge_exit *result, GError **error);
