@@ -1,0 +1,2 @@
+forge_stock_plugin(runner ssh remote)
+forge_embed_scripts(runner-ssh files rsh)

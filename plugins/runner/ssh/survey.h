@@ -1,0 +1,11 @@
+/* Listings of both trees, each a table of a relative path to its Entry. */
+#pragma once
+
+#include "board.h"
+
+/* All that is mirrored: not .git, FORGE_HOME or what `exclude` names. */
+GHashTable *survey_local(const Board *board, GError **error);
+/* Sets *now to the far side's time. */
+GHashTable *survey_remote(Board *board, gint64 *now, GError **error);
+/* A set of the paths that git tracks; empty outside git. */
+GHashTable *survey_tracked(const Board *board);

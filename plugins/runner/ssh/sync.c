@@ -1,0 +1,228 @@
+/* Brings the mirror up to date. forge decides what to send and to remove, from the manifest and a
+ * listing of each side; rsync only carries files, and runs only if there are some. */
+#include "survey.h"
+
+#include <string.h>
+#include <unistd.h>
+
+extern const char rsh_script[];
+
+enum { RSYNC_VANISHED = 24 };
+
+typedef struct {
+    Board *board;
+    Manifest *manifest;
+    GHashTable *local, *remote;
+    GHashTable *tracked;    /* NULL until needed. */
+    gint64 now;             /* There. */
+    GPtrArray *gone, *sent; /* Paths. */
+    gboolean noted;         /* The manifest has changed. */
+} Sync;
+
+static void sync_clear(Sync *sync) {
+    g_clear_pointer(&sync->manifest, manifest_free);
+    g_clear_pointer(&sync->local, g_hash_table_unref);
+    g_clear_pointer(&sync->remote, g_hash_table_unref);
+    g_clear_pointer(&sync->tracked, g_hash_table_unref);
+    g_ptr_array_unref(sync->gone);
+    g_ptr_array_unref(sync->sent);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Sync, sync_clear)
+
+/* A folder of which nothing is remembered may hold any old file, so it is emptied. */
+static gboolean claim(Sync *sync, GError **error) {
+    Board *board = sync->board;
+    Agent *agent = crew_agent(&board->crew, NULL, error);
+    gboolean kept = FALSE;
+    if (!agent || !board_check_folder(board, agent, error) ||
+        !board_is_kept(board, agent, sync->manifest, &kept, error) || kept)
+        return kept;
+    if (*sync->manifest->generation)
+        board->ctx->note(board->ctx, "%s no longer has %s, nor what was built there", board->host,
+                         board->folder);
+    g_free(sync->manifest->generation);
+    sync->manifest->generation = remote_random_id();
+    g_hash_table_remove_all(sync->manifest->entries);
+    sync->noted = TRUE;
+    g_autoptr(GString) request =
+        request_new(WORDS("forge_claim", board->folder, sync->manifest->generation));
+    return agent_ask(agent, request, NULL, error);
+}
+
+static void find_gone(gpointer path, gpointer data, gpointer user) {
+    const Entry *known = data;
+    Sync *sync = user;
+    const Entry *here = g_hash_table_lookup(sync->local, path);
+    if (here && here->kind == known->kind)
+        return;
+    /* What was fetched into an excluded folder is in no listing. */
+    g_autofree char *full = g_build_filename(sync->board->place->root, path, NULL);
+    if (here || !known->fetched || access(full, F_OK) != 0)
+        g_ptr_array_add(sync->gone, g_strdup(path));
+}
+
+/* What a step did to a file lasts for its task. After that a source is put right, as a checkout
+ * would; any other file that it rewrote is its output, and newer than the copy here. */
+static gboolean needs_mending(Sync *sync, const char *path, const Entry *known,
+                              const Entry *there) {
+    if (sync->board->mid_task ||
+        (there && there->kind == known->kind &&
+         (known->kind == 'd' || imprint_equal(&there->remote, &known->remote))))
+        return FALSE;
+    if (!there && !known->fetched)
+        return TRUE;
+    if (!sync->tracked)
+        sync->tracked = survey_tracked(sync->board);
+    return g_hash_table_contains(sync->tracked, path);
+}
+
+static void find_unsent(gpointer path, gpointer data, gpointer user) {
+    const Entry *here = data;
+    Sync *sync = user;
+    const Entry *known = g_hash_table_lookup(sync->manifest->entries, path);
+    if (!known || known->kind != here->kind || known->local != here->local || !here->local ||
+        needs_mending(sync, path, known, g_hash_table_lookup(sync->remote, path)))
+        g_ptr_array_add(sync->sent, g_strdup(path));
+}
+
+static int deepest_first(gconstpointer a, gconstpointer b) {
+    return strcmp(*(char *const *)b, *(char *const *)a);
+}
+
+static int oldest_first(gconstpointer a, gconstpointer b, gpointer entries) {
+    const Entry *first = g_hash_table_lookup(entries, *(char *const *)a);
+    const Entry *second = g_hash_table_lookup(entries, *(char *const *)b);
+    return (first->written > second->written) - (first->written < second->written);
+}
+
+static gboolean remove_gone(Sync *sync, GError **error) {
+    g_ptr_array_sort(sync->gone, deepest_first);
+    if (!board_apply(sync->board, "forge_remove", sync->gone, error))
+        return FALSE;
+    for (guint i = 0; i < sync->gone->len; i++)
+        sync->noted |= g_hash_table_remove(sync->manifest->entries, sync->gone->pdata[i]);
+    return TRUE;
+}
+
+/* rsync splits its remote shell at spaces; inside quotes, two of them stand for one. */
+static void add_rsh_words(GString *shell, const char *const *words) {
+    for (; *words; words++) {
+        g_autoptr(GString) word = g_string_new(*words);
+        g_string_replace(word, "'", "''", 0);
+        g_string_append_printf(shell, " '%s'", word->str);
+    }
+}
+
+static gboolean run_rsync(Board *board, const char *list, GError **error) {
+    g_autofree char *mark = remote_random_id();
+    g_autoptr(GPtrArray) route = connection_route(board->connection);
+    g_autoptr(GString) shell = g_string_new("--rsh=sh -c");
+    add_rsh_words(shell, WORDS(rsh_script, "sh", mark));
+    add_rsh_words(shell, words_view(route));
+    g_autofree char *tree = g_shell_quote(board->tree);
+    g_autofree char *server = g_strdup_printf(
+        "--rsync-path=sh -c 'echo; echo %s; cd \"$0\" && exec rsync \"$@\"' %s", mark, tree);
+    g_autofree char *files = g_strconcat("--files-from=", list, NULL);
+    g_autofree char *source = g_strconcat(board->place->root, "/", NULL);
+    g_autoptr(GString) printed = g_string_new(NULL);
+    /* The route has the host, so what rsync takes for one is the remote command's first word. */
+    int status = remote_call(board->ctx,
+                             WORDS("rsync", "--links", "--perms", "--times", "--omit-dir-times",
+                                   "--ignore-times", "--force", "--ignore-missing-args", "--from0",
+                                   files, shell->str, server, source, "env:."),
+                             connection_unset(), NULL, printed);
+    g_autofree char *complaint = remote_complaint(printed);
+    return status == 0 || status == RSYNC_VANISHED ||
+           unavailable(error, "cannot copy %s to %s%s", board->place->root, board->host, complaint);
+}
+
+/* The time of the newest file that was made there. */
+static gint64 newest_output(const Sync *sync) {
+    gint64 newest = 0;
+    GHashTableIter items;
+    g_hash_table_iter_init(&items, sync->remote);
+    for (gpointer path, data; g_hash_table_iter_next(&items, &path, &data);) {
+        const Entry *there = data, *known = g_hash_table_lookup(sync->manifest->entries, path);
+        if (there->kind == 'f' &&
+            (!known || known->fetched || !imprint_equal(&known->remote, &there->remote)))
+            newest = MAX(newest, there->remote.time);
+    }
+    return newest;
+}
+
+/* Files keep their times, unless the clocks differ so that make would take a changed source for
+ * older than what was built there, or find it in the future. */
+static gboolean correct_times(Sync *sync, gint64 newest, GError **error) {
+    g_autoptr(GPtrArray) files = g_ptr_array_new();
+    gboolean misleading = FALSE;
+    for (guint i = 0; i < sync->sent->len; i++) {
+        const Entry *here = g_hash_table_lookup(sync->local, sync->sent->pdata[i]);
+        if (here->kind != 'f')
+            continue;
+        g_ptr_array_add(files, sync->sent->pdata[i]);
+        misleading |= here->written <= newest || here->written > sync->now + 2 * NANOSECONDS;
+    }
+    g_ptr_array_sort_with_data(files, oldest_first, sync->local);
+    return !misleading || board_apply(sync->board, "forge_touch", files, error);
+}
+
+/* With no `listing` the files are noted as on their way, for a sync that is cut short. */
+static void note_sent(Sync *sync, GHashTable *listing) {
+    for (guint i = 0; i < sync->sent->len; i++) {
+        const char *path = sync->sent->pdata[i];
+        const Entry *there = listing ? g_hash_table_lookup(listing, path) : NULL;
+        Entry entry = *(const Entry *)g_hash_table_lookup(sync->local, path);
+        entry.local = there ? entry.local : 0;
+        entry.remote = there ? there->remote : (Imprint){0};
+        if (there && there->kind == 'f')
+            board_outwait(sync->board, there->remote.time, sync->now);
+        entries_set(sync->manifest->entries, path, &entry);
+    }
+    sync->noted = TRUE;
+}
+
+static gboolean send_files(Sync *sync, GError **error) {
+    Board *board = sync->board;
+    gint64 newest = newest_output(sync);
+    g_autofree char *list = g_build_filename(board->state, "sending", NULL);
+    g_autoptr(GString) names = g_string_new(NULL);
+    /* A line that starts with # or ; would be a comment. */
+    for (guint i = 0; i < sync->sent->len; i++)
+        g_string_append_printf(names, "./%s%c", (const char *)sync->sent->pdata[i], '\0');
+    note_sent(sync, NULL);
+    gboolean copied = manifest_save(sync->manifest, board->state, error) &&
+                      g_file_set_contents_full(list, names->str, (gssize)names->len,
+                                               G_FILE_SET_CONTENTS_NONE, 0600, error) &&
+                      run_rsync(board, list, error) && correct_times(sync, newest, error);
+    unlink(list);
+    g_autoptr(GHashTable) after = copied ? survey_remote(board, &sync->now, error) : NULL;
+    if (after)
+        note_sent(sync, after);
+    return after != NULL;
+}
+
+static gboolean sync_locked(Board *board, GError **error) {
+    g_auto(Sync) sync = {.board = board,
+                         .manifest = manifest_load(board->state),
+                         .gone = words_new(),
+                         .sent = words_new()};
+    if (!claim(&sync, error) || !(sync.local = survey_local(board, error)) ||
+        !(sync.remote = survey_remote(board, &sync.now, error)))
+        return FALSE;
+    g_hash_table_foreach(sync.manifest->entries, find_gone, &sync);
+    g_hash_table_foreach(sync.local, find_unsent, &sync);
+    if (!remove_gone(&sync, error) || (sync.sent->len && !send_files(&sync, error)) ||
+        (sync.noted && !manifest_save(sync.manifest, board->state, error)))
+        return FALSE;
+    g_clear_pointer(&board->manifest, manifest_free);
+    board->manifest = g_steal_pointer(&sync.manifest);
+    return TRUE;
+}
+
+gboolean board_sync(Board *board, GError **error) {
+    int lock = manifest_lock(board->ctx, board->state, error);
+    gboolean synced = lock >= 0 && sync_locked(board, error);
+    if (lock >= 0)
+        close(lock);
+    return synced;
+}
