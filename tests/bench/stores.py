@@ -11,10 +11,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+from postgres_server import Postgres
 from timing import FORGE, megabytes, milliseconds, scratch_folder
-
-sys.path.append(str(Path(__file__).resolve().parents[1] / "e2e"))
-from postgres_server import Postgres  # noqa: E402
 
 MOST_MILLISECONDS = {"json": 100, "imported": 100, "sqlite": 10}
 OUTPUT = " ".join(f"op{i}={10 + i}.5" for i in range(10))

@@ -14,8 +14,11 @@ from contextlib import closing
 from pathlib import Path
 
 import pytest
-from conftest import BUILD, Forge, measuring, only_with_all
-from postgres_server import Postgres
+from conftest import BUILD, SOURCE, Forge, measuring, only_with_all
+from test_plugins import template
+
+sys.path.append(str(SOURCE / "tests/bench"))
+from postgres_server import Postgres  # noqa: E402
 
 PLUGIN = BUILD / "lib/forge/plugins/store-postgres.so"
 POSTGRES = pytest.param("postgres", marks=[
@@ -307,6 +310,16 @@ def test_outbox_is_for_one_store_and_survives_damage_and_races(repo, forge, stor
     assert store.ids() == sorted(ids) and kept(forge) == [damaged, newer]
 
 
+def test_outbox_serves_a_third_party_store(repo, forge):
+    template(forge.home / "plugins", "store")
+    mount = forge.root / "mount"
+    mount.touch()
+    use(repo, {"type": "mine", "folder": str(mount)})
+    assert run(forge, env={"TIME": "7"})["kept"]
+    mount.unlink()
+    assert run(forge, "--compare-last")["comparison"][0]["baseline"] == 7 and not kept(forge)
+
+
 def test_record_kept_under_a_wrong_setting_can_be_redirected(repo, forge):
     use(repo, {"type": "sqlite", "path": f"{repo.path}/README/typo.db"})
     run(forge, env={"TIME": "7"})
@@ -429,6 +442,21 @@ def test_copy_names_what_it_leaves_behind(repo, forge, store):
               "WHERE id = (SELECT MIN(id) FROM forge_records)")
     use(repo, store.spec)
     assert copy(forge, {"type": "json", "path": "new"}, status=3) == {"copied": 399, "damaged": 1}
+
+
+def test_copy_stops_at_a_target_that_takes_nothing(repo, forge):
+    use(repo, "json")
+    for i in range(50):
+        imported(forge, i)
+    target = Store("sqlite", forge.root / "mount")
+    target.go_down()
+    assert "stopped after 0" in forge("store", "copy", "ops", "--to", json.dumps(target.spec),
+                                      status=3).stderr
+    target.come_back()
+    copy(forge, target.spec)
+    target.sql("DELETE FROM forge_records")
+    target.sql("ALTER TABLE forge_records ADD COLUMN guard INTEGER CHECK (0)")
+    assert copy(forge, target.spec, status=3) == {"refused": 20}
 
 
 @pytest.mark.parametrize("args, words", [

@@ -56,7 +56,7 @@ static gboolean copy(Cli *cli, Store *from, Store *to, const char *repo, GError 
     cJSON_AddNumberToObject(document, "conflicting", counts.conflicting);
     if (!finished)
         return fail_within(
-            error, "the copy stopped after %u records; run it again to go on: ", counts.copied);
+            error, "the copy stopped after %u records, and can be repeated: ", counts.copied);
     guint left = counts.damaged + counts.refused + counts.conflicting;
     screen_say(cli->screen, left ? SAY_INFO : SAY_GOOD,
                "%s: copied %u record%s from %s to %s; %u already there", repo, counts.copied,

@@ -359,6 +359,44 @@ static gboolean check_writers(Trial *trial, GError **error) {
     return history.store && expect_query(&history, (forge_query){0}, error);
 }
 
+typedef struct {
+    const History *history;
+    Instance *store;
+    guint number;
+    GThread *thread;
+} Sharer;
+
+/* Returns a GError, or NULL. */
+static gpointer append_share(gpointer user) {
+    const Sharer *sharer = user;
+    const GPtrArray *records = sharer->history->records;
+    GError *cause = NULL;
+    for (guint i = sharer->number; !cause && i < records->len; i += WRITERS)
+        INSTANCE_CALL(sharer->store, &cause, store.append, records->pdata[i]);
+    return cause;
+}
+
+/* As forge store copy writes. */
+static gboolean check_threads(Trial *trial, GError **error) {
+    g_auto(History) history = history_new(trial);
+    for (int i = 0; i < WRITERS * RECORDS_PER_WRITER; i++)
+        invent(&history, (forge_record){0});
+    Sharer sharers[WRITERS];
+    guint count = 0;
+    for (Instance *store; count < WRITERS && (store = open_store(trial, error)); count++) {
+        sharers[count] = (Sharer){&history, store, count, NULL};
+        sharers[count].thread = g_thread_new("writer", append_share, &sharers[count]);
+    }
+    for (guint i = 0; i < count; i++) {
+        g_autoptr(GError) cause = g_thread_join(sharers[i].thread);
+        instance_free(sharers[i].store);
+        if (cause && !*error)
+            *error = g_steal_pointer(&cause);
+    }
+    return !*error && (history.store = open_store(trial, error)) &&
+           expect_query(&history, (forge_query){0}, error);
+}
+
 const Check store_checks[] = {
     {"empty", "It opens, and an unknown repository has no records", check_empty, TRUE},
     {"append", "A record comes back with every field", check_append, TRUE},
@@ -370,6 +408,7 @@ const Check store_checks[] = {
     {"documents", "Documents come back byte for byte", check_documents, FALSE},
     {"cursors", "Several cursors and appends do not disturb each other", check_cursors, FALSE},
     {"contexts", "A second context sees each record at once", check_contexts, FALSE},
+    {"threads", "Contexts on several threads append at once", check_threads, FALSE},
     {"writers", "Concurrent writers that never close lose no record", check_writers, FALSE},
     {0},
 };

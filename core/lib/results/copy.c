@@ -6,6 +6,8 @@
 #include "results/rows.h"
 
 enum { MOST_WRITERS = 16, RECORDS_PER_WRITER = 64 };
+/* So many in a row are the target's fault, and not the records'. */
+enum { MOST_REFUSALS = 20 };
 
 typedef struct {
     StoreLink link;
@@ -19,7 +21,7 @@ typedef struct {
     GHashTable *present; /* The target's ids, each with a hash of its document. */
     CopyCounts *counts;
     Writer writers[MOST_WRITERS];
-    guint writer_count, most_writers;
+    guint writer_count, most_writers, refusals;
     GThreadPool *threads;
     GAsyncQueue *idle; /* Writer */
     GError *failure;
@@ -48,7 +50,9 @@ static void count_outcome(Copy *copy, Writer *writer) {
         return;
     if (!failure) {
         copy->counts->copied++;
-    } else if (writer->link.unreachable || !writer->link.instance) {
+        copy->refusals = 0;
+    } else if (writer->link.unreachable || !writer->link.instance ||
+               ++copy->refusals > MOST_REFUSALS) {
         if (!copy->failure)
             copy->failure = g_steal_pointer(&failure);
     } else {

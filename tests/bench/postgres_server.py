@@ -1,4 +1,4 @@
-"""A private PostgreSQL server that listens on a unix socket alone."""
+"""A private PostgreSQL server that listens on a unix socket alone. The tests use it too."""
 import itertools
 import os
 import shutil
@@ -54,10 +54,11 @@ class Postgres:
         shutil.rmtree(self.folder)
 
     def sql(self, database: str, text: str) -> str:
-        return subprocess.run(
+        output: str = subprocess.run(
             [self.bin / "psql", "-XAtq", "-v", "ON_ERROR_STOP=1", "-h", self.folder, "-U", "forge",
              database], input=text, text=True, check=True, stdout=subprocess.PIPE,
-            **self.options).stdout.strip()
+            **self.options).stdout
+        return output.strip()
 
     def create(self, clauses: str = "") -> str:
         """Returns the name of a new database."""
