@@ -1,9 +1,11 @@
 #include "group.h"
 
+typedef enum { WAITING, LEADING, COMMITTED, RETURNED } State;
+
 typedef struct {
     const char *database;
     const SqlStatement *statement;
-    enum { WAITING, LEADING, COMMITTED, RETURNED } state;
+    State state;
     GCond changed;
 } Request;
 
@@ -29,7 +31,7 @@ static void take_followers(GPtrArray *group, const char *database) {
     }
 }
 
-static void tell(Request *request, int state) {
+static void tell(Request *request, State state) {
     request->state = state;
     g_cond_signal(&request->changed);
 }
