@@ -6,7 +6,8 @@ import subprocess
 
 import pytest
 
-from conftest import BUILD, SOURCE, Repo, is_running, wait_for
+from conftest import BUILD, SOURCE, Repo, is_running, only_with_all, wait_for
+from servers import Wire, private_sshd
 from test_plugins import FIXTURES, compile_plugin, template
 
 RUN = {"command": "true"}
@@ -182,8 +183,10 @@ def test_source_env_and_leases(forge, repo):
     assert "/absent" in found["devices"]
 
 
-def test_the_store_is_read(forge, repo):
-    repo.configure(tests={"accuracy": RUN})
+@pytest.mark.parametrize("store", ["json", "sqlite"])
+def test_the_store_is_read(forge, repo, store):
+    repo.configure(tests={"accuracy": RUN}, store=store)
+    assert "no record yet" in details(forge, "store", "ops")[0]
     record = forge.json("test", "ops")
     assert record["timestamp"][:19] in details(forge, "store", "ops")[0]
 
@@ -218,6 +221,24 @@ def test_a_runner_that_is_down_or_busy(forge, repo):
     repo.configure(build={**RUN, "runner": {**rooted, "queue": 600}})
     assert "warning: rooted answers, but true was still in its queue" in findings(
         forge, "ops", "--timeout", 2, env=ROOTED)["runner"]
+
+
+@only_with_all
+def test_a_host_behind_ssh(forge, repo):
+    repo.write({"env.sh": ""})
+    with private_sshd() as sshd:
+        (sshd.home / "there.sh").write_text("")
+        wire = Wire(sshd.port)
+        scripts = ["{repo_path}/env.sh", "~/there.sh", "~/gone.sh"]
+        repo.configure(runner=sshd.runner(port=wire.port), tasks={
+            str(i): {**RUN, "source_env": path} for i, path in enumerate(scripts)})
+        found = findings(forge, "ops", status=3)
+        assert set(found) == {"source_env"} and found["source_env"].count("failed") == 1
+        assert f"{sshd.home}/gone.sh" in found["source_env"]
+        assert not list(sshd.home.rglob("env.sh"))
+        wire.refusing = True
+        assert "board" in findings(forge, "ops", status=3)["runner"]
+        wire.close()
 
 
 def test_ctrl_c_ends_what_it_started(forge, repo):

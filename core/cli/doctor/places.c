@@ -77,35 +77,31 @@ static int should_stop(void *user) {
 /* Adds each script to `scripts`, with what is known of it here, and to `argv` if it is to be looked
  * for on the runner's machine. One in the work tree is looked for here, since that is not sent. */
 static void list_scripts(const RunnerTrial *trial, Place *place, cJSON *scripts, GPtrArray *argv) {
+    g_autofree char *tree = place_map(place, place->root);
     EACH (Task, task, trial->sourcing) {
         g_autoptr(GHashTable) missing = string_map_new();
         Resolver resolver;
-        resolver_init(&resolver, trial->engine, task, task->steps->pdata[0], NULL);
+        resolver_init(&resolver, trial->engine, task, task->steps->pdata[0], place);
         resolver.missing = missing;
         g_autofree char *path = plan_source_env(&resolver, NULL);
-        const char *name = path ? path : task->source_env;
-        const Workspace *workspace = trial->engine->workspace;
-        if (json_get(scripts, name))
-            continue;
         if (!path || g_hash_table_size(missing)) {
-            json_set_text(scripts, name, "unknown");
-        } else if (path_below(workspace->top, path) || path_below(workspace->spellings[0], path)) {
-            json_set_text(scripts, name, access(path, R_OK) == 0 ? "found" : "missing");
-        } else {
-            json_set_text(scripts, name, "missing");
-            g_ptr_array_add(argv, place_map(place, path));
+            json_set_text(scripts, task->source_env, "unknown");
+        } else if (path_below(tree, path)) {
+            g_autofree char *local = g_strconcat(place->root, path_below(tree, path), NULL);
+            json_set_text(scripts, local, access(local, R_OK) == 0 ? "found" : "missing");
+        } else if (!json_get(scripts, path)) {
+            json_set_text(scripts, path, "missing");
+            g_ptr_array_add(argv, g_steal_pointer(&path));
         }
     }
 }
 
 /* Sets the state of the scripts that the command has printed. */
-static void note_found(const GString *out, Place *place, cJSON *scripts) {
+static void note_found(const GString *out, cJSON *scripts) {
     g_auto(GStrv) lines = g_strsplit(out->str, "\n", -1);
-    for (cJSON *script = scripts->child; script; script = script->next) {
-        g_autofree char *mapped = place_map(place, script->string);
-        if (g_strv_contains((const char *const *)lines, mapped))
-            cJSON_SetValuestring(script, "found");
-    }
+    for (char **line = lines; *line; line++)
+        if (json_get(scripts, *line))
+            json_set_text(scripts, *line, "found");
 }
 
 static gboolean explain_exit(const RunnerTrial *trial, const forge_exit *result, GError **error) {
@@ -150,7 +146,7 @@ static char *try_runner(void *user, GError **error) {
     forge_exit result;
     if (!place_run(place, &command, &result, error) || !explain_exit(trial, &result, error))
         return NULL;
-    note_found(out, place, scripts);
+    note_found(out, scripts);
     json_set_text(answer, "machine", place->machine);
     json_set(answer, "queued", cJSON_CreateBool(result.how == FORGE_STOPPED));
     return json_print(answer, FALSE);
@@ -166,8 +162,8 @@ static void report_scripts(Doctor *doctor, const cJSON *answer) {
             doctor_find(doctor, HEALTH_OK, "%s is known only in a run, and was not looked for",
                         script->string);
         } else {
-            doctor_find(doctor, HEALTH_BROKEN, "%s cannot be read on %s", script->string,
-                        json_text(answer, "machine", ""));
+            doctor_find(doctor, HEALTH_BROKEN, "%s is missing or unreadable, for steps on %s",
+                        script->string, json_text(answer, "machine", ""));
             doctor_fix(doctor, "Correct source_env, or install or build what provides the script");
         }
     }
