@@ -274,6 +274,7 @@ def test_outbox_keeps_records_until_the_store_is_back(repo, forge, store):
     assert "nothing was run" in run(forge, "-b", "HEAD", status=3)["error"]
     gated = run(forge, "--fail-on-regression", status=3, env={"TIME": "30"})
     assert "could not be compared" in gated["error"] and len(kept(forge)) == 3
+    assert "another store" not in forge("store", "copy", "ops", "--to", "sqlite", status=3).stderr
     store.come_back()
     result = forge("test", "ops", "--compare-last", "--json")
     assert "Delivered 3 kept records" in result.stderr and not kept(forge)

@@ -126,6 +126,7 @@ gboolean store_copy(Store *from, Store *to, const char *repo, CopyCounts *counts
                  .counts = counts,
                  .most_writers = MOST_WRITERS};
     forge_query query = {.size = sizeof query, .repo = repo};
+    store_ignore_others(to); /* The source is one of them. */
     gboolean read = store_scan(to, &query, note_present, &copy, NULL, error) &&
                     (copy.failure || copy_rows(&copy, from, &query, error));
     g_autoptr(GError) failure = copy.failure;

@@ -71,6 +71,10 @@ gboolean store_is_same(const Store *store, const Store *other) {
     return g_str_equal(store->address, other->address);
 }
 
+void store_ignore_others(Store *store) {
+    store->mentioned_others = TRUE;
+}
+
 StoreLink store_link(const Store *store) {
     const StoreLink *link = &store->link;
     return (StoreLink){.host = link->host, .plugin = link->plugin, .options = link->options};
@@ -128,12 +132,11 @@ static gboolean keep(Store *store, const forge_record *row, const GError *cause,
                     cause->message, failure->message);
     json_set_text(record, "kept", file);
     g_autofree char *note = g_strdup_printf(
-        "the result was not saved: %s\n  It is kept in %s,\n  and the next command that can write "
-        "to this store delivers it.",
+        "%s\n  It is kept in %s,\n  and the next command that can write to this store delivers it.",
         cause->message, file);
     if (!store->link.unreachable)
-        return fail(error, error_code(cause), "%s", note);
-    host_say(store->link.host, SAY_WARNING, "%s", note);
+        return fail(error, error_code(cause), "the result was not saved: %s", note);
+    host_say(store->link.host, SAY_WARNING, "the result has to wait for the %s", note);
     return TRUE;
 }
 

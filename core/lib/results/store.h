@@ -38,5 +38,7 @@ gboolean store_scan(Store *store, const forge_query *query, RowVisitor visit, vo
 
 /* Whether the two lead to the same store, as far as their settings tell. */
 gboolean store_is_same(const Store *store, const Store *other);
+/* Leaves out the warning of records that are kept for other stores. */
+void store_ignore_others(Store *store);
 /* A further connection to the store, not yet open, which bypasses the outbox. */
 StoreLink store_link(const Store *store);
