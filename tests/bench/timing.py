@@ -9,7 +9,7 @@ from typing import Iterator
 
 BUILD = Path(os.environ.get("FORGE_BUILD", Path(__file__).resolve().parents[2] / "build")).resolve()
 FORGE = str(BUILD / "bin" / "forge")
-ROUNDS = 5
+ROUNDS = int(os.environ.get("FORGE_BENCH_ROUNDS", 5))
 
 
 @contextlib.contextmanager
@@ -24,11 +24,13 @@ def scratch_folder() -> Iterator[None]:
         yield
 
 
-def milliseconds(commands: dict[str, str], runs: int) -> dict[str, float]:
+def milliseconds(commands: dict[str, str], runs: int,
+                 prepare: str | None = None) -> dict[str, float]:
     """The median of each command, in the quietest of several rounds that take turns."""
     best = dict.fromkeys(commands, float("inf"))
     for _ in range(ROUNDS):
         subprocess.run(["hyperfine", "-N", "--warmup=1", f"--runs={runs}",
+                        *([f"--prepare={prepare}"] if prepare else []),
                         "--export-json=times.json", *commands.values()],
                        check=True, capture_output=True)
         for name, result in zip(commands, json.loads(Path("times.json").read_text())["results"]):

@@ -3,6 +3,7 @@ import csv
 import io
 import json
 import shlex
+import subprocess
 
 import pytest
 from conftest import Repo, measuring
@@ -164,3 +165,17 @@ def test_bisect_starts_at_the_last_commit_that_passed(repo, forge):
         found = forge.json("bisect", "ops", *args)
         assert (found["good"], found["culprits"][0]["commit"]) == (commits[1], commits[3])
     assert found["case"] == "add"
+
+
+def test_long_history_with_merges_is_read_in_pieces(repo, forge):
+    first, = record(repo, forge, ["add=10"])
+    stream = "".join(
+        f"commit refs/heads/{'side' if i % 3 else 'main'}\nmark :{i + 1}\n"
+        f"committer T <t@example.com> {10**9 + i * 7919 % 1000} +0000\ndata 1\nx\n"
+        + (f"from {first}\n" if i < 2 else "") + (f"merge :{i}\n" if i and not i % 3 else "")
+        for i in range(3000))
+    subprocess.run(["git", "fast-import", "--quiet"], cwd=repo.path, input=stream, text=True,
+                   check=True)
+    last, = record(repo, forge, ["add=10"])
+    assert listed(forge) == [last, first]
+    assert listed(forge, "--limit", 1) == [last]

@@ -2,6 +2,7 @@
 
 #include "base/list.h"
 #include "chronicle.h"
+#include "workspace/subjects.h"
 
 #include <string.h>
 
@@ -21,7 +22,8 @@ static GHashTable *table_of_ids(void) {
 }
 
 /* `subject` is NULL for a commit that does not exist. */
-static void add(Commits *commits, const char *id, const char *subject, gint64 time) {
+static void add(void *user, const char *id, const char *subject, gint64 time) {
+    Commits *commits = user;
     g_autofree char *shown = g_strndup(id, SHORT_ID);
     cJSON *entry = cJSON_CreateStringArray(ARGS(shown, subject), subject ? 2 : 1);
     if (subject)
@@ -53,29 +55,13 @@ static gboolean is_full_id(const char *id) {
     return !id[digits] && digits >= SHORTEST_FULL_ID;
 }
 
-static GPtrArray *start_arguments(const char *const *words) {
-    GPtrArray *arguments = g_ptr_array_new();
-    for (; *words; words++)
-        g_ptr_array_add(arguments, (char *)*words);
-    return arguments;
-}
-
 gboolean commits_learn(Commits *commits, GPtrArray *ids, GError **error) {
-    g_autoptr(GPtrArray) arguments =
-        start_arguments(ARGS("log", "-z", "--no-walk", "--ignore-missing", "--no-show-signature",
-                             "--encoding=UTF-8", "--format=%H%x00%ct%x00%s"));
     g_autoptr(GHashTable) asked = g_hash_table_new(g_str_hash, g_str_equal);
     EACH (char, id, ids)
-        if (is_full_id(id) && !commits_exist(commits, id) && g_hash_table_add(asked, id))
-            g_ptr_array_add(arguments, id);
-    if (!g_hash_table_size(asked))
-        return TRUE;
-    g_ptr_array_add(arguments, "--");
-    g_autoptr(GPtrArray) fields = git_fields(commits->git, strings_view(arguments), error);
-    for (guint i = 0; fields && i + 2 < fields->len; i += 3)
-        add(commits, fields->pdata[i], fields->pdata[i + 2],
-            g_ascii_strtoll(fields->pdata[i + 1], NULL, 10));
-    return fields != NULL;
+        if (is_full_id(id) && !commits_exist(commits, id))
+            g_hash_table_add(asked, id);
+    g_autoptr(GPtrArray) unknown = string_map_keys(asked);
+    return subjects_read(commits->git, unknown, add, commits, error);
 }
 
 gboolean commits_exist(const Commits *commits, const char *id) {
@@ -100,10 +86,10 @@ static guint add_existing(const Commits *commits, GPtrArray *arguments, GPtrArra
 
 GHashTable *commits_order(const Commits *commits, GPtrArray *tips, GPtrArray *members,
                           GError **error) {
-    g_autoptr(GPtrArray) walk = start_arguments(ARGS("rev-list", "--topo-order", "--reverse"));
+    g_autoptr(GPtrArray) walk = strings_borrow(ARGS("rev-list", "--topo-order", "--reverse"));
     if (!add_existing(commits, walk, tips))
         return table_of_ids();
-    g_autoptr(GPtrArray) meet = start_arguments(ARGS("merge-base", "--octopus"));
+    g_autoptr(GPtrArray) meet = strings_borrow(ARGS("merge-base", "--octopus"));
     add_existing(commits, meet, tips);
     add_existing(commits, meet, members);
     /* Unrelated histories have no base, and are walked whole. */

@@ -16,6 +16,14 @@ static inline GPtrArray *strings_new(void) {
     return g_ptr_array_new_with_free_func(g_free);
 }
 
+/* A new array that borrows the strings of a NULL-terminated list. */
+static inline GPtrArray *strings_borrow(const char *const *list) {
+    GPtrArray *strings = g_ptr_array_new();
+    for (; *list; list++)
+        g_ptr_array_add(strings, (char *)*list);
+    return strings;
+}
+
 /* A view of the array as a NULL-terminated list, valid until the array changes. */
 static inline const char *const *strings_view(GPtrArray *strings) {
     g_ptr_array_add(strings, NULL);

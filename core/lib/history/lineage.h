@@ -5,12 +5,12 @@
 
 typedef struct Landmark Landmark;
 struct Landmark {
-    char *id;      /* The full hash. Outside git, "". */
-    char *subject; /* Valid UTF-8. */
-    gint64 time;   /* Of the commit, in seconds since 1970. */
-    guint depth;   /* From 0 at the tip, in the order in which git lists them. */
-    gint64 since;  /* The earliest time of this commit and those of less depth. */
-    GStrv parents;
+    const char *id;      /* The full hash. Outside git, "". */
+    const char *subject; /* "" until lineage_name(). */
+    gint64 time;         /* Of the commit, in seconds since 1970. */
+    guint depth;         /* From 0 at the tip, in the order in which git lists them. */
+    gint64 since;        /* The earliest time of this commit and those of less depth. */
+    guint parent_count;
     gboolean has_runs; /* For lineage_arrange(), which sets the next two. */
     guint order;       /* Parents have lower numbers than their children. */
     gboolean on_line;
@@ -32,3 +32,5 @@ Landmark *lineage_append(Lineage *lineage, const char *subject, gint64 time);
 /* Finds the line: the chain of ancestors that has the most commits with runs. Only along a chain
  * does a fault stay once it is in; a side branch that forked earlier would look like its fix. */
 void lineage_arrange(Lineage *lineage);
+/* Reads the subjects of the commits with runs. */
+gboolean lineage_name(Lineage *lineage, GError **error);

@@ -142,7 +142,7 @@ Runs *runs_read(const RunQuery *query, GError **error) {
             return NULL;
     lineage_arrange(runs->lineage);
     g_ptr_array_sort(runs->list, by_order);
-    return g_steal_pointer(&runs);
+    return lineage_name(runs->lineage, error) ? g_steal_pointer(&runs) : NULL;
 }
 
 void runs_free(Runs *runs) {

@@ -6,9 +6,10 @@
 enum { SHORT_HASH = 7 };
 
 static guint hash_start(gconstpointer id) {
-    char start[SHORT_HASH + 1];
-    g_strlcpy(start, id, sizeof start);
-    return g_str_hash(start);
+    guint hash = 0;
+    for (const char *digit = id; *digit && digit < (const char *)id + SHORT_HASH; digit++)
+        hash = hash * 16 + (guint)g_ascii_xdigit_value(*digit);
+    return hash;
 }
 
 static gboolean same_commit(gconstpointer a, gconstpointer b) {
