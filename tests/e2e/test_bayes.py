@@ -15,17 +15,21 @@ COUNT = 32
 
 
 def prepare(repo: Repo, levels: dict[str, dict[int, float]], noise: float = 0.05,
-            **bisect: float) -> list[str]:
-    """`levels` gives, for each operator, its value from each of some commits on."""
+            slow_once: int = -1, **bisect: float) -> list[str]:
+    """`levels` gives, for each operator, its value from each of some commits on. The first build of
+    commit `slow_once` runs at 115."""
     script, counter = repo.forge.root / "machine.awk", repo.forge.root / "counter"
     script.write_text(MACHINE)
     counter.write_text("0\n")
     command = f"awk -v counter={counter} -v noise={noise} -f {script} built"
-    repo.configure(build={"command": "cp source built"}, bisect={"build_cost": 10, **bisect},
+    build = ("cp source built; if [ -s odd ] && mkdir " + str(repo.forge.root / "slowed")
+             + "; then cp odd built; fi")
+    repo.configure(build={"command": build}, bisect={"build_cost": 10, **bisect},
                    tests={"accuracy": {"command": command}, "performance": measuring(command)})
-    return repo.history(COUNT, lambda i: {"source": "".join(
-        f"{op} {steps[max(at for at in steps if at <= i)]}\n"
-        for op, steps in levels.items() if min(steps) <= i)})
+    return repo.history(COUNT, lambda i: {
+        "odd": "matmul 115\n" if i == slow_once else "",
+        "source": "".join(f"{op} {steps[max(at for at in steps if at <= i)]}\n"
+                          for op, steps in levels.items() if min(steps) <= i)})
 
 
 def search(repo: Repo, commits: list[str], kind: str = "perf", status: int = 0) -> Any:
@@ -46,6 +50,14 @@ def test_noisy_regression_is_found_with_its_size(repo: Repo) -> None:
         assert effect[side]["low"] < effect[side]["value"] < effect[side]["high"]
         assert effect[side]["value"] == pytest.approx(level, rel=0.08)
     assert found["builds"] <= 11
+
+
+@pytest.mark.parametrize("slow", [0, 12])
+def test_commit_whose_first_visit_is_slow_is_not_believed(repo: Repo, slow: int) -> None:
+    """A slow 0 makes the ends look alike, and a slow 12 looks like the culprit."""
+    commits = prepare(repo, {"matmul": {0: 100, 13: 115}}, noise=0.01, slow_once=slow)
+    assert blamed(search(repo, commits), commits) == {13: ["matmul"]}
+    assert (repo.forge.root / "slowed").exists()
 
 
 def test_flaky_failure_is_found(repo: Repo) -> None:

@@ -27,11 +27,28 @@ property(negative_level "--noise .03 --additive --level -100" ${right})
 property(step_of_the_size_to_report "--noise .03 --effect .1" ${right} "tests<=80")
 property(threshold "--noise .02 --effect .06 --threshold 103" ${right})
 
+# A visit that falls into a slow phase, or an odd build, must not decide anything.
+set(phases "--noise .03 --bursts .02 --spike-size .2")
+property(slow_phases "${phases} --first-seed 140 --seeds 30" ${right} "cost<=165")
+property(slow_phase_at_the_good_end "${phases} --first-seed 21 --seeds 1" ${right})
+property(slow_phase_at_the_bad_end "${phases} --first-seed 12 --seeds 7" ${right})
+property(long_slow_phases "${phases} --bursts .005 --burst-runs 20 --timed-bursts" ${right})
+property(slow_phases_and_no_regression "${phases} --bursts .05 --regressed 0 --seeds 30" ${clear})
+property(slow_phases_and_a_threshold "${phases} --threshold 107 --seeds 15" ${right})
+property(slow_phases_and_several_series "${phases} --series 4 --regressed 2 --commits 64" ${right})
+property(slow_phases_on_four_cards "${phases} --width 4 --card-bursts --timed-bursts" ${right})
+property(builds_differ "--noise .01 --visit-noise .05 --commits 16 --seeds 30" ${right})
+property(builds_differ_on_two_cards "--noise .01 --visit-noise .05 --commits 16 --width 2" ${right})
+property(ends_are_visited_twice "--noise .01 --regressed 0" ${clear} "builds>=4" "max_builds<=4")
+property(ends_are_visited_twice_on_two_cards "--noise .01 --regressed 0 --commits 1 --width 2"
+    ${clear} "builds>=4")
+property(no_budget_for_a_second_visit "--noise .01 --regressed 0 --max-tests 5" "undecided>=1")
+
 # git bisect takes 10 builds for 1,024 commits, and the ends add two.
 property(deterministic_test "--no-hints --fail-after 1 --build-cost 0" ${right} "max_builds<=13")
 property(deterministic_metric "--no-hints --build-cost 0" ${right} "max_builds<=13")
 property(exact_test "--no-hints --fail-after 1 --exact" ${right} "max_builds<=12" "tests<=12")
-property(dear_builds "--no-hints --noise .05 --build-cost 300 --seeds 4" ${right} "builds<=12.5")
+property(dear_builds "--no-hints --noise .05 --build-cost 300 --seeds 4" ${right} "builds<=14")
 
 property(merges "--noise .03 --merges .15 --forks 2 --commits 200" ${right})
 property(older_fault "--fail-after 1 --forks 1 --fork-offset .15 --commits 6 --no-hints --seeds 20"

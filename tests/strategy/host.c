@@ -5,7 +5,6 @@
 #include <stdio.h>
 #include <time.h>
 
-enum { MAX_WIDTH = 16 };
 enum { UNTRIED, TRIED, REFUSED };
 
 typedef struct request {
@@ -101,6 +100,7 @@ static void start_strategy(host *self) {
 /* Returns the time that it takes. */
 static double carry_out(host *self, worker *hand, request job) {
     world *place = self->place;
+    size_t card = (size_t)(hand - self->workers);
     double time = 0;
     hand->busy = TRUE;
     if (hand->commit != job.commit) {
@@ -108,12 +108,14 @@ static double carry_out(host *self, worker *hand, request job) {
         hand->visit = ++self->result.builds;
         hand->offset = hand->card + place->plot->visit_noise * world_normal(place);
         time += place->plot->build_cost;
+        for (int i = 0; place->plot->timed_bursts && i < (int)time; i++)
+            world_tick(place, card);
     }
     self->tried[job.commit] = TRIED;
     for (size_t i = 0; i < job.runs; i++) {
         forge_observation entry = {sizeof entry, job.commit,
-                                   world_measure(place, job.commit, hand->offset), hand->visit,
-                                   (size_t)(hand - self->workers)};
+                                   world_measure(place, job.commit, card, hand->offset),
+                                   hand->visit, card};
         g_array_append_val(self->journal, entry);
         tell(self, &entry);
         if (!entry.values) {

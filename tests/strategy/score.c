@@ -67,8 +67,11 @@ gboolean score_add(score *total, const world *place, const report *result) {
     }
     for (size_t outcome = FORGE_FOUND; outcome < G_N_ELEMENTS(OUTCOMES); outcome++)
         record(total, OUTCOMES[outcome], result->outcome == outcome);
+    gboolean cleared =
+        result->outcome == FORGE_NO_REGRESSION || result->outcome == FORGE_GOOD_IS_BAD;
     record(total, "right", complete && !blamed);
     record(total, "blamed", blamed);
+    record(total, "wrong", blamed || (!complete && cleared));
     record(total, "covered", covered);
     record(total, "candidates", result->candidates->len);
     record(total, "cost", place->plot->build_cost * (double)result->builds + (double)result->tests);

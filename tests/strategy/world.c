@@ -127,7 +127,13 @@ static double measure_series(world *place, double harm, double offset) {
     return plot->level * exp(sign * harm) * (1 + noise) * (1 + offset) * pow(1 + spike, sign);
 }
 
-double *world_measure(world *place, size_t commit, double offset) {
+gboolean world_tick(world *place, size_t card) {
+    const scenario *plot = place->plot;
+    gboolean *slow = &place->in_burst[plot->card_bursts ? card : 0];
+    return *slow = chance(place, *slow ? 1 - 1 / plot->burst_runs : plot->bursts);
+}
+
+double *world_measure(world *place, size_t commit, size_t card, double offset) {
     const scenario *plot = place->plot;
     size_t count = place->search.commit_count;
     if (plot->timeouts > 0 && commit > 0 && commit + 1 < count && chance(place, plot->timeouts))
@@ -135,8 +141,7 @@ double *world_measure(world *place, size_t commit, double offset) {
     if (place->broken[commit])
         return NULL;
     place->clock++;
-    place->in_burst = chance(place, place->in_burst ? 0.8 : plot->bursts);
-    offset += place->in_burst ? plot->spike_size : 0;
+    offset += world_tick(place, card) ? plot->spike_size : 0;
     place->wander += plot->walk * world_normal(place);
     offset += plot->drift * place->clock + expm1(place->wander) +
               plot->wave * sin(place->phase + 2 * G_PI * place->clock / 80);
@@ -169,7 +174,7 @@ static void store_results(world *place) {
     for (size_t i = 0; plot->stored_every > 0 && i < count; i += (size_t)plot->stored_every) {
         size_t source = MIN(MAX(i + turn, count / 2) - count / 2, count - 1);
         double *values =
-            world_measure(place, plot->wrong_stored ? source : i, plot->stored_scale - 1);
+            world_measure(place, plot->wrong_stored ? source : i, 0, plot->stored_scale - 1);
         forge_observation entry = {.size = sizeof entry, .commit = i, .values = values};
         g_array_append_val(place->stored, entry);
     }

@@ -4,13 +4,16 @@
 #include <forge/plugin.h>
 #include <glib.h>
 
+enum { MAX_WIDTH = 16 };
+
 /* Each field is a command-line option; main.c describes them. */
 typedef struct scenario {
     int commits, forks, series, regressed, steps, improvements, reverts;
     double merges, fork_offset;
     double level, effect, noise, spikes, spike_size, drift, wave, walk, visit_noise, card_spread;
-    double bursts, quantum, ramp, fail_before, fail_after;
+    double bursts, burst_runs, quantum, ramp, fail_before, fail_after;
     gboolean higher, additive, exact, no_hints, wrong_hints, wrong_stored, broken_culprit;
+    gboolean card_bursts, timed_bursts;
     int tails, stored_every, broken, late_series;
     double stored_scale, broken_share, timeouts, gaps;
     double regression, threshold, confidence, build_cost;
@@ -30,7 +33,7 @@ typedef struct world {
     guint8 *broken;   /* For each commit. */
     GArray *stored;
     double clock, wander, phase;
-    gboolean in_burst;
+    gboolean in_burst[MAX_WIDTH];
 } world;
 
 world *world_new(const scenario *plot, guint32 seed);
@@ -42,7 +45,9 @@ void world_grow_graph(world *place);
 guint8 *world_descendants(const world *place, size_t commit);
 
 double world_normal(world *place);
+/* Lets the time of one run pass on a card, and returns whether that is in a slow phase. */
+gboolean world_tick(world *place, size_t card);
 /* One run of a commit, with `offset` as a share of every value. The caller frees the values. */
-double *world_measure(world *place, size_t commit, double offset);
+double *world_measure(world *place, size_t commit, size_t card, double offset);
 /* An array of observations that frees their values. */
 GArray *world_new_journal(void);

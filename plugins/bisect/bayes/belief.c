@@ -48,12 +48,17 @@ double belief_runs_lacking(const belief *self, size_t commit, bool as_culprit) {
     return fmax(ceil(log(fmax(allowed_doubt(self), 1e-9) / 20) / log(rate)) - runs, 0);
 }
 
-static bool is_witnessed(const belief *self, size_t culprit) {
+static bool is_confirmed(const belief *self, size_t culprit) {
+    retrial lacks = retrial_of_culprit(&self->seen, culprit);
+    return belief_runs_lacking(self, culprit, true) == 0 && !lacks.visit && lacks.runs == 0;
+}
+
+static bool has_witnesses(const belief *self, size_t culprit) {
     const forge_commit *commit = self->seen.book->search->commits[culprit];
     for (size_t p = 0; p < commit->parent_count; p++)
         if (belief_runs_lacking(self, commit->parents[p], false) > 0)
             return false;
-    return belief_runs_lacking(self, culprit, true) == 0;
+    return true;
 }
 
 double belief_share_of_cell(const belief *self, size_t commit) {
@@ -106,11 +111,13 @@ static bool classify(const belief *self, size_t cell_index, finding_kind *kind) 
         *kind = OLDER;
         return true;
     }
-    *kind = home->size == 1 && is_witnessed(self, home->top) ? PROVEN : HIDDEN;
+    *kind = HIDDEN;
     if (home->size > 1)
         return !can_divide(self, cell_index);
-    return *kind == PROVEN || (view_is_closed(&self->seen, home->top) &&
-                               belief_runs_lacking(self, home->top, true) > 0);
+    if (!is_confirmed(self, home->top))
+        return view_is_closed(&self->seen, home->top);
+    *kind = PROVEN;
+    return has_witnesses(self, home->top);
 }
 
 static bool fails_before(const view *seen, size_t cell_index) {
@@ -184,10 +191,19 @@ static void assume_step(belief *self, float **prior) {
             (quarry){.mass = g_memdup2(self->cell_prior, bytes), .total = 1, .pace = 1};
 }
 
+/* The probability of no step and no noise but the plainest. */
+static double chance_of_flat(const GArray *guesses) {
+    for (size_t i = 0; i < guesses->len; i++)
+        if (guess_at(guesses, i)->tale.count == 0 && guess_at(guesses, i)->variant == 0)
+            return guess_at(guesses, i)->chance[NEUTRAL];
+    return 0;
+}
+
 static void infer(belief *self, model *explainer, float **prior) {
-    /* Most of many series are flat, which the plainest account of the noise shows cheaply. */
-    g_autoptr(GArray) rough = posterior_infer(explainer, self->cell_prior, 1);
-    if (weigh_ends(self, rough) < 0.01 && self->seen.site_count > 2)
+    /* Most of many series are flat, which two accounts of the noise show cheaply. */
+    g_autoptr(GArray) rough = posterior_infer(explainer, self->cell_prior, 2);
+    if (weigh_ends(self, rough) < 0.01 && self->seen.site_count > 2 &&
+        chance_of_flat(rough) >= LIKELY)
         return;
     if (self->changed >= LIKELY)
         use_prior(self, prior);
@@ -213,6 +229,8 @@ void belief_init(belief *self, const ledger *book, size_t series, float **prior)
     model *explainer =
         sample_is_binary(book->search) ? rates_model_new(seen) : levels_model_new(seen);
     infer(self, explainer, prior);
+    if (self->stage == UNCHANGED && retrial_of_ends(seen) != NOWHERE)
+        self->stage = UNCONFIRMED;
     explainer->free(explainer);
 }
 

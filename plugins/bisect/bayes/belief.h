@@ -2,6 +2,7 @@
 #pragma once
 
 #include "quarry.h"
+#include "retrial.h"
 
 /* How often a culprit must fail. A few failures may be flakes, however clean its parent looked. */
 enum { LEAST_FAILURES = 4 };
@@ -10,6 +11,7 @@ typedef enum stage {
     UNMEASURED,  /* An end still needs a value. */
     NO_BASELINE, /* An end gives none. */
     UNCHANGED,   /* A change of the size to report is ruled out. */
+    UNCONFIRMED, /* So it seems, but an end needs another visit. */
     HUNTING,
     EXPLAINED /* It regressed, and no step is left to find. */
 } stage;

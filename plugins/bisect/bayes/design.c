@@ -10,29 +10,34 @@ static const double CARD_SPREAD = 0.04;
 /* Scatter of this share of the bar is taken to be there even if the runs agree exactly. */
 static const double LEAST_SCATTER = 0.1;
 
-/* A few runs of one visit, pooled to keep the matrices small. */
-typedef struct block {
-    size_t site, visit, device;
-    double count, mean, time;
-} block;
+/* A run this many deviations from its block, and half the bar, may begin or end a slow phase. */
+static const double JUMP_DEVIATIONS = 2.5;
 
 static block *block_at(const design *self, size_t index) {
     return &g_array_index(self->blocks, block, index);
 }
 
+static int by_card(const void *left, const void *right) {
+    const block *a = left;
+    const block *b = right;
+    return (a->device > b->device) - (a->device < b->device);
+}
+
 static void pool_runs(design *self) {
     const ledger *book = self->seen->book;
+    const sample *runs = &self->seen->sample;
     double capacity = fmax(4, book->runs->len / 24.0);
-    g_autofree size_t *latest = g_new0(size_t, self->seen->site_count);
+    double jump = fmax(JUMP_DEVIATIONS * runs->noise, runs->scale.bar / 2);
+    g_autofree size_t *latest = g_new0(size_t, book->visits->len);
     for (size_t i = 0; i < book->runs->len; i++) {
         const run *entry = ledger_run(book, i);
-        double value = self->seen->sample.values[i];
+        double value = runs->values[i];
         if (isnan(value))
             continue;
-        size_t *number = &latest[entry->site];
-        if (*number == 0 || block_at(self, *number - 1)->visit != entry->visit ||
-            block_at(self, *number - 1)->count >= capacity) {
-            block fresh = {.site = entry->site, .visit = entry->visit, .device = entry->device};
+        size_t *number = &latest[entry->visit];
+        if (*number == 0 || block_at(self, *number - 1)->count >= capacity ||
+            fabs(value - block_at(self, *number - 1)->mean) > jump) {
+            block fresh = {entry->site, entry->visit, entry->device, .opens = *number == 0};
             *number = g_array_append_val(self->blocks, fresh)->len;
         }
         block *pool = block_at(self, *number - 1);
@@ -43,6 +48,7 @@ static void pool_runs(design *self) {
         self->scatter += gap * (value - pool->mean);
         self->runs++;
     }
+    g_array_sort(self->blocks, by_card);
 }
 
 design design_make(const view *seen) {
@@ -69,9 +75,12 @@ static double covariance(const design *self, habit manner, const block *a, const
     return a->device == b->device ? shared + self->card : shared;
 }
 
-static double entry_of(const design *self, size_t column, const block *row) {
+/* `index` is the row's place among the blocks. */
+static double entry_of(const design *self, size_t column, const block *row, size_t index) {
     if (column == 0)
         return 1;
+    if (column >= self->columns)
+        return index < column - self->columns;
     if (column + 1 == self->columns)
         return row->mean - block_at(self, 0)->mean;
     const ledger *book = self->seen->book;
@@ -83,9 +92,11 @@ static double entry_of(const design *self, size_t column, const block *row) {
 
 whitened design_whiten(const design *self, habit manner) {
     size_t rows = self->blocks->len;
-    whitened white = {.factor = g_new(double, (rows * rows)),
-                      .columns = g_new(double, (rows * self->columns)),
-                      .products = g_new(double, (self->columns * self->columns))};
+    size_t width = self->columns + (manner.phases ? rows + 1 : 0);
+    whitened white = {.width = width,
+                      .factor = g_new(double, (rows * rows)),
+                      .columns = g_new(double, (rows * width)),
+                      .products = g_new(double, (width * width))};
     for (size_t a = 0; a < rows; a++) {
         for (size_t b = 0; b <= a; b++)
             white.factor[a * rows + b] =
@@ -93,13 +104,13 @@ whitened design_whiten(const design *self, habit manner) {
         white.factor[a * rows + a] += 1 / block_at(self, a)->count;
     }
     white.log_scale = matrix_factor(white.factor, rows);
-    for (size_t c = 0; c < self->columns; c++) {
+    for (size_t c = 0; c < width; c++) {
         double *column = &white.columns[c * rows];
         for (size_t row = 0; row < rows; row++)
-            column[row] = entry_of(self, c, block_at(self, row));
+            column[row] = entry_of(self, c, block_at(self, row), row);
         matrix_solve(white.factor, rows, column);
         for (size_t d = 0; d <= c; d++)
-            white.products[c * self->columns + d] =
+            white.products[c * width + d] = white.products[d * width + c] =
                 vector_dot(column, &white.columns[d * rows], rows);
     }
     return white;
@@ -109,7 +120,6 @@ whitened design_whiten(const design *self, habit manner) {
 static block next_block(const design *self, size_t site_index) {
     const ledger *book = self->seen->book;
     block next = {.site = site_index,
-
                   .device = ledger_site(book, site_index)->device,
                   .mean = block_at(self, 0)->mean,
                   .time = book->runs->len};
@@ -122,23 +132,33 @@ static block next_block(const design *self, size_t site_index) {
     return next;
 }
 
+/* A slow phase that covers the end of a visit is expected to go on while the visit does. */
+static size_t place_of(const design *self, const block *next) {
+    for (size_t row = self->blocks->len; row-- > 0;)
+        if (block_at(self, row)->visit == next->visit && block_at(self, row)->site == next->site)
+            return row;
+    return self->blocks->len;
+}
+
 void design_look_ahead(const design *self, habit manner, whitened *white) {
     if (white->surprises)
         return;
     size_t rows = self->blocks->len;
-    white->surprises = g_new(double, (self->seen->site_count * self->columns));
+    white->surprises = g_new(double, (self->seen->site_count * white->width));
     white->leftover = g_new(double, self->seen->site_count);
     g_autofree double *links = g_new(double, rows);
     for (size_t s = 0; s < self->seen->site_count; s++) {
         block next = next_block(self, s);
+        size_t place = place_of(self, &next);
         for (size_t row = 0; row < rows; row++)
             links[row] = covariance(self, manner, &next, block_at(self, row));
         matrix_solve(white->factor, rows, links);
         white->leftover[s] =
             covariance(self, manner, &next, &next) - vector_dot(links, links, rows);
-        for (size_t c = 0; c < self->columns; c++)
-            white->surprises[s * self->columns + c] =
-                entry_of(self, c, &next) - vector_dot(links, &white->columns[c * rows], rows);
+        for (size_t c = 0; c < white->width; c++)
+            white->surprises[s * white->width + c] =
+                entry_of(self, c, &next, place) -
+                vector_dot(links, &white->columns[c * rows], rows);
     }
 }
 

@@ -8,11 +8,20 @@
 typedef struct habit {
     double visit; /* An offset that all runs of a visit share. */
     double drift; /* A random walk, per run, which comes with a steady trend. */
+    bool phases;  /* Now and then a card is slower for a while. */
+    bool ramp;    /* Besides its steps, the level changes a little with every commit. */
 } habit;
+
+/* A few runs of one visit, pooled to keep the matrices small. */
+typedef struct block {
+    size_t site, visit, device;
+    bool opens; /* It is the first of its visit. */
+    double count, mean, time;
+} block;
 
 typedef struct design {
     const view *seen;
-    GArray *blocks;
+    GArray *blocks; /* Card by card, in the order of time. */
     double runs;
     double scatter; /* The sum of squares that no story can explain. */
     double card;    /* The variance between cards, relative as in a habit. */
@@ -20,14 +29,21 @@ typedef struct design {
 } design;
 
 typedef struct whitened {
+    /* The design's columns and, for a habit with phases, one for each n from none to all blocks
+     * that marks the first n. A phase is the difference of two of those. */
+    size_t width;
     double *factor;   /* Of the blocks' covariance. */
     double log_scale; /* The log of its determinant. */
     double *columns;
-    double *products; /* Of each pair of columns, as a lower triangle. */
+    double *products; /* Of each pair of columns. */
     /* For the next runs at each site: each column's entry less what the covariance predicts of it,
      * and the variance that it leaves. NULL until design_look_ahead(). */
     double *surprises, *leftover;
 } whitened;
+
+static inline const block *design_block(const design *self, size_t index) {
+    return &g_array_index(self->blocks, block, index);
+}
 
 design design_make(const view *seen);
 void design_clear(design *self);

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-enum { RUNS_TO_CLEAR = 12, VISITS_TO_CLEAR = 4 };
+enum { RUNS_TO_CLEAR = 12 };
 
 /* Whether the bad end needs another run before its build is given up for the good end's. Every
  * later probe is judged against it, which no single probe's worth shows. */
@@ -42,35 +42,32 @@ size_t ends_unmeasured(const planner *self) {
     return end;
 }
 
-/* Whether the ends differ by enough that one odd visit could be hiding a regression. */
-static bool ends_differ(const view *seen) {
-    double sums[2] = {0};
-    for (size_t i = 0; i < seen->book->runs->len; i++) {
-        size_t end = ledger_run(seen->book, i)->site;
-        if (end <= BAD_SITE && !isnan(seen->sample.values[i]))
-            sums[end] += seen->sample.values[i] / (double)seen->runs_at[end];
-    }
-    return !sample_is_binary(seen->book->search) &&
-           sums[BAD_SITE] - sums[GOOD_SITE] > REAL_STEP * seen->sample.scale.bar;
+static void revisit(planner *self, const view *seen) {
+    size_t end = retrial_of_ends(seen);
+    size_t commit = ledger_site(self->book, end)->commit;
+    /* A lone worker has to leave a commit before it can come back. Of several, a first request
+     * keeps the one that has it busy, so that a second goes to another. */
+    if (planner_is_built(self, commit) && self->turn->width == 1)
+        commit = ledger_site(self->book, end == GOOD_SITE ? BAD_SITE : GOOD_SITE)->commit;
+    else if (planner_is_built(self, commit))
+        planner_ask(self, commit, 1);
+    planner_ask(self, commit, (size_t)retrial_runs(seen));
 }
 
 bool ends_double_check(planner *self) {
     const ledger *book = self->book;
-    const run *last = ledger_run(book, book->runs->len - 1);
-    for (size_t s = 0; s < book->search->series_count && !book->search->exact; s++) {
-        if (self->beliefs[s].stage != UNCHANGED)
-            continue;
-        size_t next = NOWHERE;
-        if (book->visits < VISITS_TO_CLEAR && ends_differ(&self->beliefs[s].seen))
-            next = last->site == BAD_SITE ? GOOD_SITE : BAD_SITE;
-        else if (book->runs->len < RUNS_TO_CLEAR)
-            next = last->values ? last->site : GOOD_SITE;
-        /* Side by side, both ends stay built, and no new visit can be had. */
-        if (next != NOWHERE &&
-            (next == last->site || !planner_is_built(self, ledger_site(book, next)->commit))) {
-            planner_ask(self, ledger_site(book, next)->commit, next == last->site ? 1 : 2);
+    bool cleared = false;
+    for (const belief *one = self->beliefs; one < self->beliefs + book->search->series_count;
+         one++) {
+        if (one->stage == UNCONFIRMED) {
+            revisit(self, &one->seen);
             return true;
         }
+        cleared |= one->stage == UNCHANGED;
     }
-    return false;
+    if (!cleared || book->search->exact || book->runs->len >= RUNS_TO_CLEAR)
+        return false;
+    const run *last = ledger_run(book, book->runs->len - 1);
+    planner_ask(self, ledger_site(book, last->values ? last->site : GOOD_SITE)->commit, 1);
+    return true;
 }

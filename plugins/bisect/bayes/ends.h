@@ -7,5 +7,5 @@
 size_t ends_unmeasured(const planner *self);
 
 /* A handful of runs can agree by luck, and one visit to each end says nothing of how visits differ.
- * Asks for a run if either could have cleared a series wrongly. */
+ * Asks for runs if either could have cleared a series wrongly. */
 bool ends_double_check(planner *self);

@@ -46,6 +46,7 @@ ledger *ledger_new(const forge_search *search, const forge_stats_service *stats)
     *book = (ledger){.search = search,
                      .stats = stats,
                      .runs = g_array_new(FALSE, FALSE, sizeof(run)),
+                     .visits = g_array_new(FALSE, FALSE, sizeof(visit)),
                      .sites = g_array_new(FALSE, FALSE, sizeof(site)),
                      .cells = g_array_new(FALSE, FALSE, sizeof(cell)),
                      .site_of = g_new(size_t, search->commit_count),
@@ -63,6 +64,7 @@ ledger *ledger_new(const forge_search *search, const forge_stats_service *stats)
 
 void ledger_free(ledger *book) {
     g_array_unref(book->runs);
+    g_array_unref(book->visits);
     g_array_unref(book->sites);
     g_array_unref(book->cells);
     g_free(book->site_of);
@@ -70,24 +72,30 @@ void ledger_free(ledger *book) {
     g_free(book);
 }
 
+static size_t find_visit(ledger *book, size_t site_index, size_t number) {
+    for (size_t v = book->visits->len; v-- > 0;) {
+        const visit *known = &g_array_index(book->visits, visit, v);
+        if (known->number == number && known->site == site_index)
+            return v;
+    }
+    return g_array_append_vals(book->visits, &(visit){number, site_index, 0}, 1)->len - 1;
+}
+
 void ledger_add(ledger *book, const forge_observation *observation) {
     if (book->site_of[observation->commit] == NOWHERE)
         add_site(book, observation->commit);
-    run entry = {.site = book->site_of[observation->commit],
-                 .visit = observation->visit,
+    size_t site_index = book->site_of[observation->commit];
+    run entry = {.site = site_index,
+                 .visit = find_visit(book, site_index, observation->visit),
                  .device = observation->device,
                  .values =
                      g_memdup2(observation->values, book->search->series_count * sizeof(double))};
     g_array_append_val(book->runs, entry);
 
     site *place = &g_array_index(book->sites, site, entry.site);
-    if (place->tries == 0 || place->visit != entry.visit) {
-        place->visit = entry.visit;
-        place->device = entry.device;
-        place->streak = 0;
-        book->visits++;
-    }
+    place->visit = entry.visit;
+    place->device = entry.device;
     place->tries++;
-    place->streak++;
+    place->streak = ++g_array_index(book->visits, visit, entry.visit).tries;
     place->refused = !entry.values;
 }

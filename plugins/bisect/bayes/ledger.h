@@ -10,16 +10,23 @@
 /* A site is a commit that has been tried. The ends are sites from the start. */
 enum { GOOD_SITE, BAD_SITE };
 
+/* The runs that follow one build. Two cards may visit the same site at once. */
+typedef struct visit {
+    size_t number; /* The host's. */
+    size_t site, tries;
+} visit;
+
 typedef struct run {
-    size_t site, visit, device;
+    size_t site, device;
+    size_t visit;   /* An index into the ledger's visits. */
     double *values; /* NULL if the commit could not be tested. */
 } run;
 
 typedef struct site {
     size_t commit;
     size_t tries;
-    size_t streak;        /* The runs of its latest visit. */
-    size_t visit, device; /* Of its latest visit. */
+    size_t visit, device; /* Of its latest run. */
+    size_t streak;        /* The runs of that visit. */
     bool refused; /* Its latest try could not be tested, so the host will not try it again. */
 } site;
 
@@ -34,10 +41,9 @@ typedef struct cell {
 typedef struct ledger {
     const forge_search *search;
     const forge_stats_service *stats;
-    GArray *runs, *sites, *cells;
+    GArray *runs, *visits, *sites, *cells;
     size_t *site_of; /* For each commit, or NOWHERE. */
     size_t *cell_of; /* For each commit. */
-    size_t visits;
 } ledger;
 
 ledger *ledger_new(const forge_search *search, const forge_stats_service *stats);

@@ -12,7 +12,7 @@ enum { MAX_STEPS = 6, MAX_GROUPS = 1 << MAX_STEPS };
 /* Each story is weighed under two priors, and a claim must hold under both. */
 typedef enum outlook {
     GUIDED,  /* Follows the hints, and expects most of many series to be unchanged. */
-    NEUTRAL, /* Gives every cell the same chance, takes each series alone, suspects flakiness. */
+    NEUTRAL, /* Gives every cell the same chance, takes each series alone, suspects the machine. */
     OUTLOOKS
 } outlook;
 
@@ -53,7 +53,9 @@ struct model {
     const view *seen;
     double bar;          /* The smallest change to report. */
     double further_step; /* The prior odds of each step beyond the first. */
-    size_t variants;     /* Rival accounts of the noise. The first will do for a rough answer. */
+    /* Rival accounts of the noise. The first is the plainest, and the second does better than it
+     * whenever it is far off. */
+    size_t variants;
     double (*variant_prior)(const model *self, size_t variant, outlook which);
     /* The log of the probability of the runs. Also fills `detail` unless it is NULL. */
     double (*weigh)(model *self, size_t variant, const story *tale, fit *detail);

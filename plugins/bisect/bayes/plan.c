@@ -23,11 +23,15 @@ static void report_progress(const planner *self) {
     self->turn->progress(self->turn, (size_t)suspects, builds + 1, (builds + 1) * (tests + 1));
 }
 
-static bool is_taken(const planner *self, const GArray *picks, size_t commit) {
+static size_t count_picks(const GArray *picks, size_t commit) {
+    size_t count = 0;
     for (size_t i = 0; i < picks->len; i++)
-        if (g_array_index(picks, size_t, i) == commit)
-            return true;
-    return planner_is_built(self, commit);
+        count += g_array_index(picks, size_t, i) == commit;
+    return count;
+}
+
+static bool is_taken(const planner *self, const GArray *picks, size_t commit) {
+    return count_picks(picks, commit) > 0 || planner_is_built(self, commit);
 }
 
 /* The commit without runs that a quick survey finds most worth building, or NOWHERE. */
@@ -47,25 +51,39 @@ static size_t survey(const planner *self, const GArray *picks) {
     return best;
 }
 
+/* A second request for a commit goes to another worker, which makes it a second visit. */
+static double worth_of_picking(const planner *self, const GArray *picks, size_t commit) {
+    size_t picked = count_picks(picks, commit);
+    bool taken = is_taken(self, picks, commit);
+    if (taken && (picked > 1 || picks->len + 2 - picked > self->turn->width))
+        return 0;
+    double worth = 0;
+    for (size_t i = 0; i < self->hunts->len; i++)
+        worth += (taken ? worth_of_doubling : worth_of_building)(self->hunts->pdata[i],
+                                                                 self->build_cost, commit);
+    return worth;
+}
+
 /* Adds the commit most worth building to `picks`, if there is one, and returns its worth. */
 static double pick_build(const planner *self, GArray *picks) {
     size_t best = NOWHERE;
     double top = 0;
-    for (size_t s = 0; s <= self->book->sites->len; s++) {
-        size_t commit =
-            s < self->book->sites->len ? ledger_site(self->book, s)->commit : survey(self, picks);
-        if (commit == NOWHERE || is_taken(self, picks, commit))
-            continue;
-        double worth = 0;
-        for (size_t i = 0; i < self->hunts->len; i++)
-            worth += worth_of_building(self->hunts->pdata[i], self->build_cost, commit);
+    size_t sites = self->book->sites->len;
+    for (size_t i = 0; i <= sites + picks->len; i++) {
+        size_t commit = i < sites    ? ledger_site(self->book, i)->commit
+                        : i == sites ? survey(self, picks)
+                                     : g_array_index(picks, size_t, i - sites - 1);
+        double worth = commit == NOWHERE ? 0 : worth_of_picking(self, picks, commit);
         if (worth > top) {
             best = commit;
             top = worth;
         }
     }
-    if (best != NOWHERE)
+    if (best == NOWHERE)
+        return 0;
+    if (planner_is_built(self, best) && count_picks(picks, best) == 0)
         g_array_append_val(picks, best);
+    g_array_append_val(picks, best);
     return top;
 }
 
@@ -87,7 +105,7 @@ static bool stay(planner *self, double rival) {
 }
 
 static void build(planner *self, GArray *picks) {
-    for (size_t i = 1; i < self->turn->width; i++)
+    for (size_t i = 1; i < self->turn->width && picks->len < self->turn->width; i++)
         pick_build(self, picks);
     /* Alone, a build is judged run by run. Side by side, the others would wait for that. */
     size_t runs = 1;

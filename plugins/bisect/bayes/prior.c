@@ -3,10 +3,10 @@
 #include <glib.h>
 
 /* Each share is spread over the commits with that hint or a stronger one. A stronger hint is so
- * never less likely, and wrong hints cost at most three builds. */
-static const double SHARES[] = {[FORGE_HINT_NAMED] = 0.68,
-                                [FORGE_HINT_SHARED] = 0.185,
-                                [FORGE_HINT_NONE] = 0.125,
+ * never less likely, and wrong hints cost about two builds. */
+static const double SHARES[] = {[FORGE_HINT_NAMED] = 0.65,
+                                [FORGE_HINT_SHARED] = 0.09,
+                                [FORGE_HINT_NONE] = 0.25,
                                 [FORGE_HINT_DOCS] = 0.01};
 
 float *prior_make(const forge_search *search, size_t series) {

@@ -91,18 +91,18 @@ typedef struct chain {
 
 static chain *link_visits(const ledger *book, const double *values) {
     chain *links = g_new(chain, book->runs->len);
-    g_autofree size_t *seen = g_new0(size_t, book->sites->len);
+    g_autofree size_t *seen = g_new0(size_t, book->visits->len);
     for (size_t i = 0; i < book->runs->len; i++) {
         const run *now = ledger_run(book, i);
         links[i] = (chain){NOWHERE, NOWHERE};
         if (isnan(values[i]))
             continue;
-        size_t last = seen[now->site];
-        if (last > 0 && ledger_run(book, last - 1)->visit == now->visit) {
+        size_t last = seen[now->visit];
+        if (last > 0) {
             links[i].before = last - 1;
             links[last - 1].after = i;
         }
-        seen[now->site] = i + 1;
+        seen[now->visit] = i + 1;
     }
     return links;
 }
@@ -154,6 +154,9 @@ static void drop_spikes(sample *result, const chain *links, size_t count, double
         bool alone = links[i].before == NOWHERE && links[i].after == NOWHERE;
         bool spike = fabs(values[i] - levels[i]) > reach;
         result->spike_rate += spike / (double)count;
+        /* A good run at a familiar level is no spike: the others may be in a slow phase. */
+        if (spike && values[i] < levels[i] && is_near_any(values[i], levels, count, reach / 2))
+            continue;
         if (alone ? !is_near_any(values[i], levels, count, reach) : spike || isnan(levels[i]))
             values[i] = NAN;
     }

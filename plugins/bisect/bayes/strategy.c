@@ -38,7 +38,8 @@ static size_t allowance(const ledger *book, const belief *beliefs) {
             steps += self->findings->len +
                      (self->stage == HUNTING && self->quarries[GUIDED].total > 0.9);
         size_t halvings = MAX(steps, 1) * (g_bit_storage(search->commit_count) + SPARE_HALVINGS);
-        budget = book->visits < BUILDS_PER_HALVING * halvings ? RUNS_PER_HALVING * halvings : 0;
+        budget =
+            book->visits->len < BUILDS_PER_HALVING * halvings ? RUNS_PER_HALVING * halvings : 0;
     }
     return budget > book->runs->len ? budget - book->runs->len : 0;
 }

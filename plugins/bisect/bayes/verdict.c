@@ -64,7 +64,7 @@ static void count_series(const belief *self, census *sum) {
     sum->unlocated += is_unlocated(self);
     sum->gradual += self->stage == EXPLAINED && self->findings->len == 0;
     sum->doubtful += self->stage == HUNTING;
-    sum->unmeasured += self->stage == UNMEASURED;
+    sum->unmeasured += self->stage == UNMEASURED || self->stage == UNCONFIRMED;
     sum->always_bad += is_always_bad(self);
     sum->no_baseline += self->stage == NO_BASELINE;
 }

@@ -1,7 +1,6 @@
 #include "worth.h"
 
 #include "graph.h"
-
 #include "question.h"
 
 #include <math.h>
@@ -15,6 +14,9 @@ static const double MINOR_CELL = 0.05;
 /* Doubt that is left behind at a build is dear to come back for, and makes the probes after it less
  * useful. Neither shows in the bits of a single run, so those count this many times. */
 static const double STAYING_POWER = 4.5;
+/* A visit is prolonged to confirm it only if so many runs would settle this share of the doubt. */
+enum { SETTLING_RUNS = 8 };
+static const double SETTLING_SHARE = 0.25;
 /* The share of the allowed doubt that each witness of a culprit may leave. */
 static const double WITNESS_DOUBT = 1.0 / 3;
 
@@ -57,10 +59,15 @@ static double bits_of_cut(const double *contained, double total, size_t commit,
     return high > low ? (high - low) * binary_entropy((contained[commit] - low) / (high - low)) : 0;
 }
 
-/* A culprit and its parents must be built in the end, so building one now saves a build. */
-static void add_confirmation(const forge_search *search, const double *mass, double *bits) {
+/* A culprit and its parents must be built in the end, so building one now saves a build. But a
+ * culprit's two visits need a parent's between them, so one before the first saves nothing. */
+static void add_confirmation(const view *seen, const double *mass, double *bits) {
+    const forge_search *search = seen->book->search;
+    bool retried = retrial_is_usual(seen);
     for (size_t i = search->first_suspect; i < search->commit_count; i++) {
         bits[i] += mass[i];
+        if (retried && view_runs_at(seen, i) == 0)
+            continue;
         for (size_t p = 0; p < search->commits[i]->parent_count; p++)
             bits[search->commits[i]->parents[p]] += mass[i];
     }
@@ -78,7 +85,7 @@ void worth_survey(const belief *self, double build_cost, const GArray *picks, do
     for (size_t i = 0; i < search->commit_count; i++)
         total += mass[i];
     g_autofree double *bits = g_new0(double, search->commit_count);
-    add_confirmation(search, mass, bits);
+    add_confirmation(seen, mass, bits);
 
     double cost = build_cost + worth_runs_per_build(self);
     for (size_t i = 0; i < search->commit_count; i++)
@@ -98,6 +105,37 @@ static double chance_of_witness(const belief *self, size_t commit) {
     return chance;
 }
 
+/* The commit to run between the two visits of a culprit. */
+static size_t control_for(const view *seen, size_t culprit) {
+    const forge_commit *commit = seen->book->search->commits[culprit];
+    return commit->parent_count == 0 || view_is_closed(seen, commit->parents[0])
+               ? 0
+               : commit->parents[0];
+}
+
+/* The probability that the culprit is a commit whose retrial is waiting for a run of this one,
+ * on a new build or else on the present one. */
+static double chance_of_retrial(const belief *self, size_t commit, bool anew) {
+    const view *seen = &self->seen;
+    double chance = 0;
+    for (size_t s = 0; s < seen->site_count; s++) {
+        size_t suspect = ledger_site(seen->book, s)->commit;
+        if (seen->runs_at[s] == 0 || (suspect != commit && control_for(seen, suspect) != commit))
+            continue;
+        retrial lacks = retrial_of_culprit(seen, suspect);
+        bool ready = !lacks.control && (lacks.visit ? anew : lacks.runs > 0);
+        if (suspect == commit ? ready : lacks.control)
+            chance += belief_mass_at(self, self->lead, suspect);
+    }
+    return chance;
+}
+
+double worth_of_doubling(const belief *self, double build_cost, size_t commit) {
+    if (!retrial_of_culprit(&self->seen, commit).visit || view_is_closed(&self->seen, commit))
+        return 0;
+    return belief_mass_at(self, self->lead, commit) / (build_cost + 1);
+}
+
 double worth_of_building(const belief *self, double build_cost, size_t commit) {
     size_t known = view_runs_at(&self->seen, commit);
     bool hunting = self->quarries[self->lead].total >= WORTH_HUNTING;
@@ -108,6 +146,8 @@ double worth_of_building(const belief *self, double build_cost, size_t commit) {
         saved = chance_of_witness(self, commit);
     else if (hunting && belief_runs_lacking(self, commit, true) > 0)
         saved = belief_mass_at(self, self->lead, commit);
+    if (hunting)
+        saved = fmax(saved, chance_of_retrial(self, commit, true));
     question asked = question_of(self, commit);
     double best = 0;
     for (size_t runs = 1; runs <= MOST_RUNS; runs *= 2) {
@@ -120,12 +160,20 @@ double worth_of_building(const belief *self, double build_cost, size_t commit) {
 }
 
 /* How many more runs would make a site fit to be a witness. */
-static double runs_to_confirm(const belief *self, size_t site_index) {
+static double runs_to_confirm(const belief *self, size_t site_index, const question *asked) {
     bool looks_bad =
         contained_at_site(self, self->lead, site_index) > self->quarries[self->lead].total / 2;
-    double runs =
-        belief_runs_lacking(self, ledger_site(self->seen.book, site_index)->commit, looks_bad);
+    size_t commit = ledger_site(self->seen.book, site_index)->commit;
+    retrial lacks = looks_bad ? retrial_of_culprit(&self->seen, commit) : (retrial){0};
+    if (lacks.visit || lacks.control)
+        return 0; /* It will be back in any case. */
+    double runs = fmax(belief_runs_lacking(self, commit, looks_bad), lacks.runs);
     double allowed = WITNESS_DOUBT * fmax(1 - self->seen.book->search->confidence, 1e-12);
+    /* No number of runs removes a doubt about the visit as a whole. */
+    const quarry *lead = &self->quarries[self->lead];
+    double bits = binary_entropy(contained_at_site(self, self->lead, site_index) / lead->total);
+    if (question_information(asked, SETTLING_RUNS) < SETTLING_SHARE * bits)
+        return runs;
     for (outlook o = 0; o < OUTLOOKS; o++) {
         const quarry *prey = &self->quarries[o];
         double bad = contained_at_site(self, o, site_index) / prey->total;
@@ -136,9 +184,10 @@ static double runs_to_confirm(const belief *self, size_t site_index) {
     return runs;
 }
 
-static bool is_worth_confirming(const belief *self, double build_cost, size_t site_index) {
+static bool is_worth_confirming(const belief *self, double build_cost, size_t site_index,
+                                const question *asked) {
     const site *place = ledger_site(self->seen.book, site_index);
-    double runs = runs_to_confirm(self, site_index);
+    double runs = runs_to_confirm(self, site_index, asked);
     if (runs == 0)
         return false;
     /* A deterministic test is promised hardly more builds than plain halving takes. */
@@ -158,9 +207,13 @@ double worth_of_staying(const belief *self, double build_cost, size_t site_index
         return INFINITY;
     if (self->seen.runs_at[site_index] == 0)
         return prey->total >= WORTH_HUNTING ? INFINITY : 0;
-    if (prey->total >= WORTH_HUNTING && is_worth_confirming(self, build_cost, site_index))
+    /* A retrial that only waits for runs on this build is finished first. */
+    if (chance_of_retrial(self, place->commit, false) > prey->total / 2 &&
+        prey->total >= WORTH_HUNTING)
         return INFINITY;
     question asked = question_of(self, place->commit);
+    if (prey->total >= WORTH_HUNTING && is_worth_confirming(self, build_cost, site_index, &asked))
+        return INFINITY;
     return STAYING_POWER * question_information(&asked, 1);
 }
 

@@ -13,6 +13,9 @@ void worth_survey(const belief *self, double build_cost, const GArray *picks, do
 /* The worth of building one commit, with the best number of runs. */
 double worth_of_building(const belief *self, double build_cost, size_t commit);
 
+/* The worth of a second build, on another worker, of a commit that is built or about to be. */
+double worth_of_doubling(const belief *self, double build_cost, size_t commit);
+
 /* The worth of one more run on a site that is built. INFINITY if leaving now would probably mean
  * building it again to confirm it. */
 double worth_of_staying(const belief *self, double build_cost, size_t site_index);
