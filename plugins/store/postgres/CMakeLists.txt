@@ -1,0 +1,6 @@
+pkg_check_modules(LIBPQ QUIET IMPORTED_TARGET libpq>=12)
+if(LIBPQ_FOUND)
+    forge_stock_plugin(store postgres sql_store PkgConfig::LIBPQ)
+else()
+    message(STATUS "The postgres store is left out: it needs libpq 12 (on Debian, libpq-dev)")
+endif()
