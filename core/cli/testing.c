@@ -90,7 +90,7 @@ static gboolean compare(const Testing *testing, const Job *job, const Measuremen
     const Cli *cli = testing->session->cli;
     if (!baseline->sources->child && testing->baseline)
         return explain_no_baseline(testing, job->task, baseline, ERROR_FAILED, error);
-    if (!baseline->sources->child && baseline->unlike)
+    if (!baseline->sources->child && baseline->unlike && cli_flag(cli, FLAG_FAIL_ON_REGRESSION))
         return fail(error, ERROR_FAILED,
                     "no earlier %s result is like this run. The last one differs: %s\n"
                     "  This run is recorded, so the next like it has a baseline.",

@@ -11,6 +11,8 @@ from conftest import BUILD, SOURCE, is_running, measuring
 FIXTURES = SOURCE / "tests/e2e/plugins"
 GLIB = subprocess.getoutput("pkg-config --cflags --libs glib-2.0").split()
 STOCK = sorted((BUILD / "lib/forge/plugins").glob("*.so"))
+# These are checked where their servers are started.
+NEED_A_SERVER = {"store-postgres", "runner-ssh", "runner-slurm"}
 
 
 def compile_plugin(source, path, *edits):
@@ -41,7 +43,8 @@ def faulty(forge):
     return compile_plugin(FIXTURES / "faulty.c", forge.home / "plugins/extractor-faulty.so")
 
 
-@pytest.mark.parametrize("path", STOCK, ids=lambda path: path.stem)
+@pytest.mark.parametrize("path", [path for path in STOCK if path.stem not in NEED_A_SERVER],
+                         ids=lambda path: path.stem)
 def test_stock_plugin_conforms(forge, path):
     document = forge.json("plugin", "check", path, env={"TMPDIR": str(forge.root)})
     assert document["success"] and path.name.startswith(document["kind"])

@@ -244,7 +244,9 @@ def test_like_is_compared_with_like(repo, forge):
 
 
 @pytest.mark.parametrize("gate", [[], ["--fail-on-regression"]])
-def test_only_a_first_compare_last_may_find_nothing(repo, forge, gate):
+def test_gate_stays_shut_when_no_earlier_result_is_like_this_one(repo, forge, gate):
+    unlike = 1 if gate else 0
+
     def compare(*args, status=0):
         return forge("test", "ops", "-t", "perf", "--compare-last", *gate, *args,
                      status=status).text
@@ -254,12 +256,12 @@ def test_only_a_first_compare_last_may_find_nothing(repo, forge, gate):
     assert "No earlier result" in compare("--op", "add")
     assert "No earlier result" in compare("--op", "mul")
     compare("--op", "absent", status=1)
-    assert "soc was 910, and is now 310" in compare("--arg", "soc=310", status=1)
+    assert "soc was 910, and is now 310" in compare("--arg", "soc=310", status=unlike)
     assert "Compared with" in compare("--arg", "soc=310")
     repo.commit({"times": "renamed=10"})
-    assert "other operators: add, mul, div" in compare("--arg", "soc=310", status=1)
+    assert "other operators: add, mul, div" in compare("--arg", "soc=310", status=unlike)
     repo.configure(vars={"soc": "310"}, tests={"performance": measuring("cat times", unit="ms")})
-    assert "unit was ''" in compare(status=1)
+    assert "unit was ''" in compare(status=unlike)
 
 
 def test_dirty_or_failed_run_never_stands_for_its_commit(repo, forge):
