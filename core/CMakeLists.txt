@@ -40,5 +40,5 @@ target_link_libraries(forge PRIVATE forge_core)
 set_target_properties(forge PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 install(TARGETS forge RUNTIME DESTINATION bin)
 
-include(cli/report/Page.cmake OPTIONAL)
-include(cli/manual/Manual.cmake OPTIONAL)
+include(cli/report/Page.cmake)
+include(cli/manual/Manual.cmake)

@@ -246,7 +246,6 @@ def test_clone_builds_installs_and_bisects(forge, repo):
     assert run("git", "status", "--porcelain", cwd=clone) == ""
     shutil.rmtree(clone)
     forge.program = forge.root / ".local/bin/forge"
-    assert bool(re.search("postgres.*left out.*libpq", printed)) == (
-        SOURCE / "plugins/store/postgres").exists()
+    assert re.search("postgres.*left out.*libpq", printed)
     assert loaded_plugins(forge) == STOCK - {"store-postgres.so"}
     assert_bisects(forge, repo)
