@@ -17,8 +17,9 @@ pytestmark = [only_with_all, pytest.mark.skipif(
 
 VENDORS = sorted(f"forge-{path.parent.name}"
                  for path in SOURCE.glob("plugins/vendor/*/CMakeLists.txt"))
-STOCK = {path.name for path in BUILD.glob("lib/forge/plugins/*.so")}
-NAMES = ["forge", "forge-sdk", *VENDORS] + ["forge-postgres"] * ("store-postgres.so" in STOCK)
+STOCK = {f"{kind}-{name}.so" for path in SOURCE.glob("plugins/*/*/CMakeLists.txt")
+         for kind, name in re.findall(r"forge_stock_plugin\((\w+) (\w+)", path.read_text())}
+NAMES = ["forge", "forge-sdk", "forge-postgres", *VENDORS]
 PROFILERS = {f"extractor-{name}.so" for name in ("msprof", "ncu", "nsys", "rocprof")}
 
 
@@ -112,8 +113,7 @@ def test_deb_dependencies(packages):
         return {each.split()[0] for each in field.split(",")}
     assert {"bash", "git", "libc6", "libcsv3", "libexpat1"} <= needs("forge")
     assert "libpq5" not in needs("forge")
-    if "forge-postgres" in NAMES:
-        assert {"forge", "libpq5"} <= needs("forge-postgres")
+    assert {"forge", "libpq5"} <= needs("forge-postgres")
 
 
 @pytest.fixture
