@@ -193,3 +193,9 @@ def test_init_writes_a_config_that_runs(repo, forge):
 def test_example_configs_are_valid(forge, path):
     (forge.root / "ops-nn").mkdir()
     assert forge.json("validate", path, env={"HOME": str(forge.root)})["valid"]
+
+
+def test_task_that_is_commented_out_says_so(repo, forge):
+    repo.configure(_build={"command": "true"}, tests={"_performance": {"command": "true"}})
+    assert '"_build" is a comment' in forge("build", "ops", status=2).stderr
+    assert '"_performance" is a comment' in forge("test", "ops", "-t", "perf", status=2).stderr

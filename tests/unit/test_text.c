@@ -31,6 +31,9 @@ TEST(passwords_are_masked) {
     static const char *const cases[][2] = {
         {"http://u:p@ss@h:80/a:b@c x://a:b@c", "http://u:***@h:80/a:b@c x://a:***@c"},
         {"postgres://h/db?user=u&password=secret&x=1", "postgres://h/db?user=u&password=***&x=1"},
+        {"postgres://h?sslpassword=a&password=b", "postgres://h?sslpassword=***&password=***"},
+        {"host=h password='a b' user=u --password=c",
+         "host=h password='***' user=u --password=***"},
         {"git clone https://token@h/r", "git clone https://***@h/r"},
         {"ssh://git@host:22/repo and a@b", "ssh://git@host:22/repo and a@b"}};
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {

@@ -1,5 +1,6 @@
 /* Runs each conformance check in a child process, which alone loads the plugin. */
 #include "base/text.h"
+#include "base/watchdog.h"
 #include "cli.h"
 #include "conformance/conformance.h"
 #include "signals.h"
@@ -69,8 +70,8 @@ static char *try_check(void *user, GError **error) {
     }
     read_handlers(after);
     for (int signal = 1; signal < SIGSYS; signal++)
-        if (!expect(before[signal] == after[signal], error, "it changed the handler of signal %d",
-                    signal))
+        if (!expect(before[signal] == after[signal] || signal == WATCHDOG_SIGNAL, error,
+                    "it changed the handler of signal %d", signal))
             return NULL;
     (void)fflush(stdout);
     return g_strdup(checker->trial.skipped ? checker->trial.skipped : "pass");

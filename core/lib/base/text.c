@@ -37,10 +37,8 @@ char *text_from_seconds(double seconds) {
     return g_strdup_printf("%ldh %02ldm", whole / 3600, whole / 60 % 60);
 }
 
-char *text_mask(const char *text) {
+static char *mask_authorities(const char *text) {
     GString *masked = g_string_new(NULL);
-    /* These are looked for again only once passed, so that a long line of URLs is read once. */
-    const char *parameter = strstr(text, "password="), *word_end = text;
     for (const char *scheme; (scheme = strstr(text, "://"));) {
         const char *authority = scheme + 3;
         size_t length = strcspn(authority, "/ \t\r\n");
@@ -52,16 +50,25 @@ char *text_mask(const char *text) {
         g_string_append_len(masked, text, (secret ? secret : authority) - text);
         g_string_append(masked, secret ? "***" : "");
         text = secret ? at : authority;
-        if (parameter && parameter < text)
-            parameter = strstr(text, "password=");
-        if (parameter && word_end < text)
-            word_end = text + strcspn(text, " \t\r\n");
-        if (parameter && parameter < word_end && strchr("?&", parameter[-1])) {
-            g_string_append_printf(masked, "%.*spassword=***", (int)(parameter - text), text);
-            text = parameter + strcspn(parameter, "& \t\r\n'\"");
-        }
     }
     return g_string_free(g_string_append(masked, text), FALSE);
+}
+
+char *text_mask(const char *text) {
+    static const char key[] = "password=";
+    g_autofree char *first = mask_authorities(text);
+    GString *masked = g_string_new(NULL);
+    const char *rest = first;
+    for (const char *found; (found = strstr(rest, key));) {
+        const char *value = found + strlen(key);
+        gboolean quoted = *value == '\'' && g_ascii_isgraph(value[1]);
+        value += quoted;
+        size_t length = strcspn(value, quoted ? "'\n" : "& \t\r\n'\"");
+        g_string_append_len(masked, rest, value - rest);
+        g_string_append(masked, length ? "***" : "");
+        rest = value + length;
+    }
+    return g_string_free(g_string_append(masked, rest), FALSE);
 }
 
 /* Edits between two short names; case is free and swapping neighbours is one edit. */

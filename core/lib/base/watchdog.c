@@ -22,10 +22,10 @@ static void on_tick(G_GNUC_UNUSED int signal) {
 
 gboolean watchdog_start(Watchdog *watchdog, GError **error) {
     /* With SA_NODEFER the jump leaves no signal blocked. */
-    sigaction(SIGVTALRM,
+    sigaction(WATCHDOG_SIGNAL,
               &(struct sigaction){.sa_handler = on_tick, .sa_flags = SA_NODEFER | SA_RESTART},
               NULL);
-    struct sigevent event = {.sigev_notify = SIGEV_THREAD_ID, .sigev_signo = SIGVTALRM};
+    struct sigevent event = {.sigev_notify = SIGEV_THREAD_ID, .sigev_signo = WATCHDOG_SIGNAL};
     event._sigev_un._tid = gettid(); /* The manual's sigev_notify_thread_id, which glibc lacks. */
     if (timer_create(CLOCK_THREAD_CPUTIME_ID, &event, &watchdog->timer) != 0)
         return fail_errno(error, "cannot create a timer");

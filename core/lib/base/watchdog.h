@@ -7,6 +7,8 @@
 #include <signal.h>
 #include <time.h>
 
+#define WATCHDOG_SIGNAL SIGVTALRM
+
 typedef struct {
     /* Set this with sigsetjmp(escape, 0) before the first watchdog_enter(). */
     sigjmp_buf escape;

@@ -21,6 +21,9 @@ static char *journal_key(Engine *engine, const BisectRequest *request, const Lik
         sources_read(workspace_git(workspace), workspace->state_dir, error);
     if (!checkout)
         return NULL;
+    if (checkout->dirty)
+        host_say(engine->host, SAY_INFO,
+                 "Your uncommitted changes to tracked files are no part of the search");
     g_autoptr(cJSON) config = cJSON_Duplicate(engine->config->root, TRUE);
     cJSON_DeleteItemFromObjectCaseSensitive(config, "bisect");
     g_autofree char *text = json_print(config, FALSE);

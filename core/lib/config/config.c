@@ -293,9 +293,17 @@ gboolean config_check_all(const Config *config, Host *host, GError **error) {
            problems_check(config->problems, error);
 }
 
-static void explain_unknown(const char *what, const char *name, GPtrArray *names, GError **error) {
-    g_autofree char *offer = error ? text_offer(name, "the config has", names) : NULL;
-    error_set(error, ERROR_USAGE, "there is no %s '%s'%s", what, name, offer ? offer : "");
+/* `section` is where the config would have it. */
+static void explain_unknown(const char *what, const char *name, GPtrArray *names,
+                            const cJSON *section, GError **error) {
+    if (!error)
+        return;
+    g_autofree char *comment = g_strconcat("_", name, NULL);
+    g_autofree char *offer =
+        json_get(section, comment)
+            ? g_strdup_printf("; \"%s\" is a comment until you remove its _", comment)
+            : text_offer(name, "the config has", names);
+    error_set(error, ERROR_USAGE, "there is no %s '%s'%s", what, name, offer);
 }
 
 const Task *config_task(const Config *config, const char *name, GError **error) {
@@ -305,7 +313,9 @@ const Task *config_task(const Config *config, const char *name, GError **error) 
     g_autoptr(GPtrArray) names = g_ptr_array_new();
     EACH (Task, task, config->tasks)
         g_ptr_array_add(names, task->name);
-    explain_unknown("task", name, names, error);
+    explain_unknown("task", name, names,
+                    g_str_equal(name, "build") ? config->root : json_get(config->root, "tasks"),
+                    error);
     return NULL;
 }
 
@@ -326,7 +336,7 @@ const Task *config_test(const Config *config, const char *type, GError **error) 
         return found;
     g_autofree char *list = text_list(types, types->len);
     if (type)
-        explain_unknown("test", full, types, error);
+        explain_unknown("test", full, types, json_get(config->root, "tests"), error);
     else
         error_set(error, ERROR_USAGE, "--type must name a test; the config has: %s", list);
     return NULL;
@@ -339,6 +349,6 @@ const Workflow *config_workflow(const Config *config, const char *name, GError *
             return workflow;
         g_ptr_array_add(names, workflow->name);
     }
-    explain_unknown("workflow", name, names, error);
+    explain_unknown("workflow", name, names, json_get(config->root, "workflows"), error);
     return NULL;
 }
