@@ -19,8 +19,25 @@ install_packages() {
     echo "Installing missing packages: ${missing[*]}"
     [ "$(id -u)" = 0 ] || sudo=(sudo)
     "${sudo[@]}" apt-get update -qq
-    "${sudo[@]}" env DEBIAN_FRONTEND=noninteractive \
-        apt-get install -qq -y --no-install-recommends "${missing[@]}" >/dev/null
+    "${sudo[@]}" bash -ec "$(declare -f install_quietly); install_quietly ${missing[*]}"
+}
+
+# The tests start servers of their own, so the system's neither start now nor at the next boot.
+install_quietly() {
+    local policy=/usr/sbin/policy-rc.d package
+    if [ ! -e $policy ]; then
+        trap 'rm /usr/sbin/policy-rc.d' EXIT
+        printf '#!/bin/sh\nexit 101\n' >$policy
+        chmod +x $policy
+    fi
+    DEBIAN_FRONTEND=noninteractive apt-get install -qq -y --no-install-recommends "$@" >/dev/null
+    for package in "$@"; do
+        case $package in
+        openssh-server) systemctl --quiet --root=/ disable ssh.service ssh.socket ;;
+        postgresql-common) systemctl --quiet --root=/ disable postgresql.service ;;
+        munge | slurmctld | slurmd) systemctl --quiet --root=/ disable "$package.service" ;;
+        esac
+    done
 }
 
 # build_forge FOLDER [CMAKE_OPTION...]
