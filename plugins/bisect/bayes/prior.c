@@ -2,12 +2,17 @@
 
 #include <glib.h>
 
-/* Each share is spread over the commits with that hint or a stronger one. A stronger hint is so
- * never less likely, and wrong hints cost about two builds. */
-static const double SHARES[] = {[FORGE_HINT_NAMED] = 0.65,
-                                [FORGE_HINT_SHARED] = 0.09,
-                                [FORGE_HINT_NONE] = 0.25,
-                                [FORGE_HINT_DOCS] = 0.01};
+/* Each share is spread over the commits with that hint or a stronger one, so a stronger hint is
+ * never less likely. Wrong hints cost two or three builds. Measurements trust them less, since the
+ * second visit to a culprit costs more where it has no hint. */
+static const double MEASURED_SHARES[] = {[FORGE_HINT_NAMED] = 0.65,
+                                         [FORGE_HINT_SHARED] = 0.09,
+                                         [FORGE_HINT_NONE] = 0.25,
+                                         [FORGE_HINT_DOCS] = 0.01};
+static const double PASS_FAIL_SHARES[] = {[FORGE_HINT_NAMED] = 0.68,
+                                          [FORGE_HINT_SHARED] = 0.185,
+                                          [FORGE_HINT_NONE] = 0.125,
+                                          [FORGE_HINT_DOCS] = 0.01};
 
 float *prior_make(const forge_search *search, size_t series) {
     size_t count = search->commit_count;
@@ -21,11 +26,12 @@ float *prior_make(const forge_search *search, size_t series) {
         for (size_t weaker = hints[i]; weaker <= FORGE_HINT_DOCS; weaker++)
             members[weaker]++;
     }
+    const double *shares = search->pass_fail ? PASS_FAIL_SHARES : MEASURED_SHARES;
     double weights[FORGE_HINT_DOCS + 2] = {0};
     double total = 0;
     for (size_t hint = FORGE_HINT_DOCS; hint >= FORGE_HINT_NAMED && members[hint] > 0; hint--) {
-        weights[hint] = weights[hint + 1] + SHARES[hint] / members[hint];
-        total += SHARES[hint];
+        weights[hint] = weights[hint + 1] + shares[hint] / members[hint];
+        total += shares[hint];
     }
     float *prior = g_new0(float, count);
     for (size_t i = 1; i < count; i++)
