@@ -1,8 +1,9 @@
 """The engine through a runner that works under another root and shares no file with it."""
+import random
 from pathlib import Path
 
 import pytest
-from conftest import BUILD
+from conftest import BUILD, measuring
 
 PLUGINS = BUILD / "tests" / "plugins"
 RESULT = {"type": "csv", "path": "prof/*.csv", "op_column": 0, "value_column": 1, "header": False}
@@ -90,3 +91,16 @@ def test_prefix_that_cannot_work_fails_no_test(repo, forge):
     assert "list of words" in forge("task", "ops", "text", status=2).stderr
     for process in running.values():
         assert "prefix: " in process.communicate()[1] and process.returncode == 3
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_boards_of_very_different_speeds_mislead_no_bisect(repo, forge, board, seed):
+    chance = random.Random(seed)
+    culprit, speeds = chance.randrange(1, 16), [chance.randrange(60, 160) for _ in range(3)]
+    commits = repo.history(16, lambda i: {"time": 100 if i < culprit else 112})
+    command = (f"speeds=(0 {' '.join(map(str, speeds))}); "
+               "echo t=$(($(cat time) * speeds[{worker}]))")
+    repo.configure(runner=board, workspace={"isolated": True},
+                   tests={"performance": measuring(command)})
+    [found] = forge.json("bisect", "ops", "-g", commits[0], "--jobs", 3)["culprits"]
+    assert found["commit"] == commits[culprit]

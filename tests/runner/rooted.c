@@ -10,6 +10,7 @@ typedef struct {
     char *mirror;
     char *answer; /* The last string returned. */
     double outages;
+    size_t worker;
 } Rooted;
 
 static const char *answer(Rooted *self, char *text) {
@@ -26,13 +27,14 @@ static char *rebase(const char *path, const char *from, const char *to) {
 
 static forge_status rooted_open(forge_context *ctx, const forge_place *place) {
     Rooted self = {place->root, g_strconcat(ctx->text(ctx, "root"), place->root, NULL), NULL,
-                   ctx->number(ctx, "outages")};
+                   ctx->number(ctx, "outages"), place->worker};
     ctx->state = g_memdup2(&self, sizeof self);
     return FORGE_OK;
 }
 
-static const char *rooted_machine(G_GNUC_UNUSED forge_context *ctx) {
-    return "rooted";
+static const char *rooted_machine(forge_context *ctx) {
+    Rooted *self = ctx->state;
+    return answer(self, g_strdup_printf("rooted\nboard %zu", self->worker));
 }
 
 static const char *rooted_map(forge_context *ctx, const char *local) {

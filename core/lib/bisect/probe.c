@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/list.h"
 #include "base/text.h"
+#include "bisect/boards.h"
 #include "engine/checkout.h"
 #include "engine/job.h"
 
@@ -28,6 +29,7 @@ const char *probe_status_name(ProbeStatus status) {
 static void probe_free(Probe *probe) {
     g_free(probe->commit);
     g_clear_pointer(&probe->measurement, measurement_free);
+    g_clear_pointer(&probe->unscaled, measurement_free);
     g_free(probe->failure);
     g_free(probe->log);
     g_free(probe->device);
@@ -40,7 +42,7 @@ cJSON *probe_to_json(const Probe *probe) {
     cJSON *entry = cJSON_CreateObject();
     json_set_text(entry, "commit", probe->commit);
     json_set_text(entry, "status", status_names[probe->status]);
-    measurement_to_json(probe->measurement, entry);
+    measurement_to_json(probe->unscaled ? probe->unscaled : probe->measurement, entry);
     cJSON_DeleteItemFromObjectCaseSensitive(entry, "samples");
     cJSON *higher = cJSON_AddObjectToObject(entry, "higher_is_better");
     EACH (Series, series, probe->measurement->series)
@@ -88,7 +90,7 @@ static Probe *probe_from_json(const cJSON *entry) {
 
 static void keep(Prober *prober, Probe *probe) {
     g_ptr_array_add(prober->probes, probe);
-
+    boards_level(prober, probe);
     prober->builds += probe->builds;
     prober->runs += probe->runs;
 }
@@ -133,6 +135,9 @@ Prober *prober_open(Engine *engine, const Task *build, const Job *test, const ch
                        .build = build,
                        .test = *test,
                        .busy = g_ptr_array_new(),
+                       .anchored = g_ptr_array_new(),
+                       .scales = g_hash_table_new_full(g_str_hash, g_str_equal, NULL,
+                                                       (GDestroyNotify)measurement_free),
                        .seats = g_array_new(FALSE, FALSE, sizeof(Seat)),
                        .probes = g_ptr_array_new_with_free_func((GDestroyNotify)probe_free),
                        .journal_path = g_strdup_printf("%s/searches/%s" JOURNAL_SUFFIX,
@@ -164,6 +169,8 @@ void prober_free(Prober *prober) {
     g_mutex_clear(&prober->moving);
     g_cond_clear(&prober->freed);
     g_ptr_array_unref(prober->busy);
+    g_ptr_array_unref(prober->anchored);
+    g_hash_table_unref(prober->scales);
     g_free(prober);
 }
 
@@ -186,11 +193,12 @@ gboolean prober_widen(Prober *prober, guint count, GError **error) {
 }
 
 size_t prober_device(const Prober *prober, const Probe *probe) {
-    /* A machine's number is that of its first probe. */
+    /* A machine's number is that of its first probe. Its runs before it was scaled stand apart. */
     size_t machine = 0;
     while (probe->ran_on && machine < prober->probes->len &&
            g_strcmp0(((const Probe *)prober->probes->pdata[machine])->ran_on, probe->ran_on) != 0)
         machine++;
+    machine = 2 * machine + (probe->unscaled ? 1 : 0);
     return machine * MAX(prober->engine->config->devices.ids->len, 1) + card_of(prober, probe);
 }
 
@@ -279,7 +287,6 @@ void prober_head_for(Prober *prober, Seat *seat, const char *commit) {
     if (g_strcmp0(seat->at, commit) == 0)
         return;
     text_replace(&seat->at, NULL);
-    seat->last = NULL;
     seat->visit = ++prober->visits;
 }
 
@@ -292,7 +299,8 @@ const Probe *prober_run(Prober *prober, Seat *seat, const char *commit, GError *
         return NULL;
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&prober->keeping);
     /* A scheduler may give the next run of one build another node. */
-    if (seat->last && g_strcmp0(seat->last->ran_on, probe->ran_on) != 0)
+    seat->stays = seat->last && g_strcmp0(seat->last->ran_on, probe->ran_on) == 0;
+    if (seat->last && !seat->stays && seat->last->visit == seat->visit)
         probe->visit = seat->visit = ++prober->visits;
     g_autoptr(cJSON) entry = probe_to_json(probe);
     g_autofree char *text = json_print(entry, FALSE);
@@ -302,7 +310,7 @@ const Probe *prober_run(Prober *prober, Seat *seat, const char *commit, GError *
         return NULL;
     }
     keep(prober, probe);
-    seat->last = probe;
+    seat->last = probe->runs ? probe : seat->last;
     return g_steal_pointer(&probe);
 }
 

@@ -16,8 +16,9 @@ typedef struct {
     char *commit;
     ProbeStatus status;
     Measurement *measurement;
-    gboolean judged; /* Its extractor gave verdicts. */
-    char *failure;   /* NULL if it passed. */
+    Measurement *unscaled; /* As measured, once `measurement` is on the first machine's scale. */
+    gboolean judged;       /* Its extractor gave verdicts. */
+    char *failure;         /* NULL if it passed. */
     char *log;
     char *device; /* NULL without `devices`. */
     char *ran_on; /* The other machines that its test ran on, or NULL. */
@@ -30,7 +31,8 @@ typedef struct {
     Engine *engine;
     char *at; /* The commit that is ready to test there, or NULL. */
     guint visit;
-    const Probe *last; /* Of that visit, or NULL. */
+    const Probe *last; /* Its last test, or NULL. */
+    gboolean stays;    /* That ran on the same machines as the one before. */
 } Seat;
 
 typedef struct {
@@ -41,6 +43,8 @@ typedef struct {
     GPtrArray *probes; /* Probe, the oldest first. */
     guint resumed;     /* How many of them are from the journal. */
     guint visits, builds, runs;
+    GHashTable *scales;  /* A machine to the Measurement of its factors. */
+    GPtrArray *anchored; /* The machines that have tested a commit just to find those. */
     char *journal_path;
     Fd journal;
     /* Seats work at once, but take turns to change the above, to move a worktree, and to test on

@@ -1,6 +1,7 @@
 #include "bisect/round.h"
 
 #include "base/error.h"
+#include "bisect/boards.h"
 
 typedef struct {
     Prober *prober;
@@ -44,6 +45,9 @@ static void deal(Hand *hands, guint width, const GArray *requests) {
         for (guint i = 0; i < requests->len; i++)
             seated[i] =
                 seated[i] || find_seat(hands, width, &g_array_index(requests, Request, i), ready);
+}
+
+static gboolean play_all(Hand *hands, guint width, GError **error) {
     for (Hand *hand = hands; hand < hands + width; hand++) {
         if (!hand->request)
             continue;
@@ -52,13 +56,6 @@ static void deal(Hand *hands, guint width, const GArray *requests) {
             round_announce(hand->prober, hand->seat->visit, hand->request->commit,
                            hand->request->detail);
     }
-}
-
-gboolean round_play(Prober *prober, guint width, const GArray *requests, GError **error) {
-    g_autofree Hand *hands = g_new(Hand, width);
-    for (guint i = 0; i < width; i++)
-        hands[i] = (Hand){.prober = prober, .seat = prober_seat(prober, i)};
-    deal(hands, width, requests);
     for (Hand *hand = hands + 1; hand < hands + width; hand++)
         hand->thread = hand->request ? g_thread_new("probe", play, hand) : NULL;
     if (hands->request)
@@ -72,4 +69,21 @@ gboolean round_play(Prober *prober, guint width, const GArray *requests, GError 
         g_clear_error(&hand->error);
     }
     return !first || fail_with(error, &first);
+}
+
+gboolean round_play(Prober *prober, guint width, const GArray *requests, GError **error) {
+    g_autofree Hand *hands = g_new(Hand, width);
+    for (guint i = 0; i < width; i++)
+        hands[i] = (Hand){.prober = prober, .seat = prober_seat(prober, i)};
+    deal(hands, width, requests);
+    if (!play_all(hands, width, error))
+        return FALSE;
+    /* The strategy hears of a new machine's numbers only once their scale is known. */
+    g_autofree Request *anchors = g_new(Request, width);
+    for (guint i = 0; i < width; i++) {
+        anchors[i] = (Request){boards_anchor(prober, hands[i].seat), BOARD_RUNS,
+                               "to compare its machine with the others"};
+        hands[i].request = anchors[i].commit ? &anchors[i] : NULL;
+    }
+    return play_all(hands, width, error);
 }

@@ -10,7 +10,8 @@ typedef struct {
 } Request;
 
 /* Uses the first `width` seats, and no more requests than that. The probes are added to the
- * prober's. A request ends early after a probe that did not build or timed out. */
+ * prober's. A seat on a new machine then tests a known commit too. A request ends early after a
+ * probe that did not build or timed out. */
 gboolean round_play(Prober *prober, guint width, const GArray *requests, GError **error);
 /* Tells the user that a commit is about to be built. */
 void round_announce(const Prober *prober, guint visit, const char *commit, const char *detail);
