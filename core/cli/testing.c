@@ -6,6 +6,7 @@
 #include "engine/checkout.h"
 #include "engine/plan.h"
 #include "suite/archive.h"
+#include "suite/keepsakes.h"
 
 #include <fcntl.h>
 
@@ -126,13 +127,16 @@ static gboolean compare(const Testing *testing, const Job *job, const Measuremen
 static gboolean archive_failure(const Session *session, const Task *task, const Report *report,
                                 cJSON *record, GError **error) {
     Engine *engine = session->engine;
+    const Step *step = report->failed_step ? report->failed_step : task->steps->pdata[0];
     Resolver resolver;
-    resolver_init(&resolver, engine, task,
-                  report->failed_step ? report->failed_step : task->steps->pdata[0], NULL);
+    resolver_init(&resolver, engine, task, step, engine_place(engine, step, NULL));
     g_autofree char *in_checkout = plan_folder(&resolver, NULL);
+    resolver.place = NULL;
     g_autofree char *root =
         resolve_place(&resolver, in_checkout ? in_checkout : engine->workspace->repo_path);
     g_autoptr(GPtrArray) patterns = archive_patterns(&resolver);
+    if (!keepsakes_fetch(engine, task, step, &root, patterns, report->started, error))
+        return FALSE;
     g_autoptr(Archive) archive = archive_new(session, record);
     g_autofree char *folder =
         archive_capture(archive, task->name, root, patterns, report->started, error);

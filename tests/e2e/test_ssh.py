@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 from conftest import is_running, measuring, only_with_all, wait_for
-from remote import CSV, PLUGINS, Contract, Far, finish, hanging, lines, members, suite
+from remote_contract import CSV, PLUGINS, Contract, Far, finish, hanging, lines, members, suite
 from servers import Wire, private_sshd
 
 pytestmark = only_with_all
@@ -291,3 +291,46 @@ def test_bisect_of_a_case_takes_it_from_the_checkout(repo, forge, sshd):
           runner=sshd.runner(), bisect={"strategy": "binary"})
     found = forge.json("bisect", "ops", "-g", commits[0], "--case", "a")
     assert [c["commit"] for c in found["culprits"]] == [commits[2]]
+
+
+def test_bisect_takes_no_slow_board_for_a_regression(repo, forge, sshd):
+    commits = repo.history(12, lambda i: {"time": 100 if i < 7 else 110})
+    command = "factor=2; [ $BOARD = one ] || factor=3; echo t=$(($(cat time) * factor))"
+    repo.configure(runner=two_boards(sshd, forge), workspace={"isolated": True},
+                   tests={"performance": measuring(command)})
+    found = forge.json("bisect", "ops", "-g", commits[0], "--jobs", 2)
+    assert [c["commit"] for c in found["culprits"]] == [commits[7]]
+    assert {p["ran_on"][:7] for p in found["probes"]} == {"ssh one", "ssh two"}
+    assert {p["results"]["t"] for p in found["probes"]} <= {200, 220, 300, 330}
+
+
+def test_old_file_that_comes_back_with_an_artifact_is_no_result_here(repo, forge, sshd):
+    def test(command):
+        return {"steps": [{"command": command, "runner": sshd.runner(), "artifacts": ["prof"]},
+                          {"command": "true", "result": CSV}]}
+    repo.configure(tests={"accuracy": test("mkdir prof; echo old,1 > prof/a.csv; false"),
+                          "performance": test("echo new,2 > prof/b.csv")})
+    forge("test", "ops", "--type", "accuracy", status=1)
+    assert forge.json("test", "ops", "--type", "performance")["results"] == {"new": 2}
+
+
+def test_half_written_artifact_of_a_cut_build_is_built_again(repo, forge, sshd, wire):
+    command = f"[ -e out ] && exit; echo half > out; {hanging(forge, 1)} echo whole > out"
+    repo.configure(runner=sshd.runner(port=wire.port),
+                   build={"command": command, "artifacts": ["out"]})
+    process = forge.start("build", "ops")
+    members(forge)
+    wire.cut()
+    finish(process)
+    assert repo.read("out") == "whole\n"
+
+
+@pytest.mark.parametrize("folder", [".", "~"])
+def test_failed_test_archives_what_it_wrote_there(repo, forge, sshd, folder):
+    command = ("mkdir -p logs; echo $RUN > logs/$RUN.csv; ln -sf /etc/passwd logs/link; "
+               "[ $RUN = first ]")
+    repo.configure(runner=sshd.runner(), env={"RUN": "{run}"}, tests={"accuracy": {
+        "command": command, "working_dir": folder, "on_fail": {"capture": ["logs"]}}})
+    forge("test", "ops", "--arg", "run=first")
+    kept = Path(forge.json("test", "ops", "--arg", "run=second", status=1)["archive"])
+    assert contents(kept / "artifacts") == {"logs": True, "logs/second.csv": (b"second\n", 0)}

@@ -209,13 +209,13 @@ static gboolean perform(Bench *bench, const Case *item, Scene *scene, Attempt *a
 static gboolean capture(Bench *bench, const Case *item, Attempt *attempt, GError **error) {
     if (!bench->archive || !attempt->failed_expect || attempt->folder)
         return TRUE;
-    const char *sandbox = bench->engine->scene->sandbox;
+    g_autofree char *sandbox = g_strdup(bench->engine->scene->sandbox);
     Resolver resolver;
     resolver_init(&resolver, bench->engine, item->definition->body, last_step(item), NULL);
     /* A case could have put a link where its sandbox was. */
     g_autoptr(GPtrArray) patterns =
         g_file_test(sandbox, G_FILE_TEST_IS_SYMLINK) ? strings_new() : archive_patterns(&resolver);
-    if (!keepsakes_fetch(bench->engine, item->definition->body, last_step(item), sandbox, patterns,
+    if (!keepsakes_fetch(bench->engine, item->definition->body, last_step(item), &sandbox, patterns,
                          0, error))
         return FALSE;
     attempt->folder = archive_capture(bench->archive, item->id, sandbox, patterns, 0, error);

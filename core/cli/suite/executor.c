@@ -124,8 +124,8 @@ static gboolean catch_up(Worker *worker, GPtrArray *built, GError **error) {
     g_autofree char *where = text_list(boards, boards->len);
     host_say(engine->host, SAY_INFO, "Building on %s", where);
     string_map_add(engine->captured, worker->queue->session->engine->captured);
-    g_autoptr(Report) report =
-        job_run(engine, &(Job){.task = build, .only = steps, .repeat = 1}, error);
+    g_autoptr(Report) report = job_run(
+        engine, &(Job){.task = build, .only = steps, .unvouched = TRUE, .repeat = 1}, error);
     g_autofree char *failure = report && report->failure ? report_explain(report) : NULL;
     return report &&
            (!failure || fail(error, ERROR_BROKEN, "the build on %s failed: %s", where, failure));

@@ -2,11 +2,17 @@
 
 #include "base/error.h"
 #include "base/list.h"
+#include "base/text.h"
 #include "host/files.h"
 
 #include <string.h>
 
 enum { PATHS_AT_ONCE = 200 };
+
+typedef struct {
+    GPtrArray *globs; /* One for each file. */
+    char *folder;     /* Where they came to: outside the work tree, one of the runner's. */
+} Fetched;
 
 /* Adds the names, relative to `root`, of the files that are new enough. */
 static gboolean find(Place *place, const char *root, const char *written, gint64 since,
@@ -26,7 +32,7 @@ static gboolean find(Place *place, const char *root, const char *written, gint64
 
 /* A runner's listing follows links, so the place is asked which of the names have none. */
 static gboolean fetch_direct(Place *place, const char *root, GPtrArray *names, guint first,
-                             GPtrArray *fetched, GError **error) {
+                             Fetched *fetched, GError **error) {
     g_autoptr(GPtrArray) argv = g_ptr_array_new();
     for (const char *const *word =
              ARGS("sh", "-c", "cd \"$0\" && exec realpath -z --relative-to=. -- \"$@\"", root);
@@ -44,13 +50,15 @@ static gboolean fetch_direct(Place *place, const char *root, GPtrArray *names, g
         g_autofree char *local = place_fetch(place, path, error);
         if (!local)
             return FALSE;
-        g_ptr_array_add(fetched, path_escape_glob(name));
+        g_ptr_array_add(fetched->globs, path_escape_glob(name));
+        if (!fetched->folder && g_str_has_suffix(local, name))
+            fetched->folder = g_strndup(local, strlen(local) - strlen(name) - 1);
     }
     return TRUE;
 }
 
 static gboolean fetch_from(Place *place, const char *local_root, GPtrArray *patterns, gint64 since,
-                           GPtrArray *fetched, GError **error) {
+                           Fetched *fetched, GError **error) {
     g_autofree char *root = place_map(place, local_root);
     g_autoptr(GPtrArray) names = strings_new();
     EACH (char, written, patterns)
@@ -62,25 +70,28 @@ static gboolean fetch_from(Place *place, const char *local_root, GPtrArray *patt
     return TRUE;
 }
 
-gboolean keepsakes_fetch(Engine *engine, const Task *task, const Step *failed, const char *root,
+gboolean keepsakes_fetch(Engine *engine, const Task *task, const Step *failed, char **root,
                          GPtrArray *patterns, gint64 since, GError **error) {
     g_autoptr(GPtrArray) visited = g_ptr_array_new();
-    g_autoptr(GPtrArray) fetched = strings_new();
-    gboolean failed_there = FALSE;
-    EACH (Step, step, task->steps) {
-        Place *place = engine_place(engine, step, error);
-        if (!place)
-            return FALSE;
-        failed_there |= step == failed && place->mirrors;
-        if (!place->mirrors || g_ptr_array_find(visited, place, NULL))
+    g_autoptr(GPtrArray) globs = strings_new();
+    Fetched fetched = {globs, NULL};
+    gboolean done = TRUE, failed_there = FALSE;
+    for (guint i = 0; done && i < task->steps->len; i++) {
+        Place *place = engine_place(engine, task->steps->pdata[i], error);
+        done = place != NULL;
+        if (!place || !place->mirrors)
             continue;
+        failed_there |= task->steps->pdata[i] == failed;
+        done = g_ptr_array_find(visited, place, NULL) ||
+               fetch_from(place, *root, patterns, since, &fetched, error);
         g_ptr_array_add(visited, place);
-        if (!fetch_from(place, root, patterns, since, fetched, error))
-            return FALSE;
     }
     if (failed_there) {
         g_ptr_array_set_size(patterns, 0);
-        g_ptr_array_extend(patterns, fetched, strings_copy, NULL);
+        g_ptr_array_extend(patterns, globs, strings_copy, NULL);
     }
-    return TRUE;
+    if (failed_there && fetched.folder)
+        text_replace(root, g_steal_pointer(&fetched.folder));
+    g_free(fetched.folder);
+    return done;
 }

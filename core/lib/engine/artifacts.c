@@ -58,7 +58,8 @@ GPtrArray *artifacts_list(const Plan *plan, GError **error) {
     return g_steal_pointer(&listings);
 }
 
-gboolean artifacts_check(const Plan *plan, GPtrArray *before, GPtrArray *found, GError **error) {
+gboolean artifacts_check(const Plan *plan, GPtrArray *before, GPtrArray *found, Harvest *harvest,
+                         GError **error) {
     g_autoptr(GPtrArray) after = artifacts_list(plan, error);
     for (guint i = 0; after && i < after->len; i++) {
         GPtrArray *files = after->pdata[i];
@@ -70,10 +71,33 @@ gboolean artifacts_check(const Plan *plan, GPtrArray *before, GPtrArray *found, 
             char *local = place_fetch(plan->place, file->path, error);
             if (!local)
                 return FALSE;
+            if (plan->place->mirrors && (!before || place_listing_has(before->pdata[i], file)))
+                harvest_note_copy(harvest, local);
             g_ptr_array_add(found, local);
         }
     }
     return after != NULL;
+}
+
+gboolean artifacts_discard(const Engine *engine, const Plan *plan, GPtrArray **before,
+                           GError **error) {
+    if (!plan->place->mirrors && engine->workspace->mode != TREE_PRIVATE) {
+        g_ptr_array_unref(*before);
+        return (*before = artifacts_list(plan, error)) != NULL;
+    }
+    g_autoptr(GHashTable) earlier = g_hash_table_new(g_str_hash, g_str_equal);
+    EACH (GPtrArray, files, *before)
+        EACH (PlaceFile, file, files)
+            g_hash_table_add(earlier, file->path);
+    g_autoptr(GPtrArray) after = artifacts_list(plan, error);
+    if (!after)
+        return FALSE;
+    EACH (GPtrArray, files, after)
+        EACH (PlaceFile, file, files)
+            if (!g_hash_table_contains(earlier, file->path) &&
+                !place_remove(plan->place, file->path, error))
+                return FALSE;
+    return TRUE;
 }
 
 static char *note_path(const Engine *engine) {

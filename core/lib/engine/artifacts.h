@@ -1,7 +1,7 @@
 /* The files that steps declare. */
 #pragma once
 
-#include "engine/plan.h"
+#include "engine/harvest.h"
 
 /* Sets *exist to whether each of the plan's skip files is there and not empty. */
 gboolean artifacts_allow_skip(const Plan *plan, gboolean *exist, GError **error);
@@ -9,7 +9,12 @@ gboolean artifacts_allow_skip(const Plan *plan, gboolean *exist, GError **error)
 GPtrArray *artifacts_list(const Plan *plan, GError **error);
 /* ERROR_FAILED unless each is there, not empty, and written since `before`, which may be NULL to
  * accept old files. Fetches them, and adds their local paths to `found`. */
-gboolean artifacts_check(const Plan *plan, GPtrArray *before, GPtrArray *found, GError **error);
+gboolean artifacts_check(const Plan *plan, GPtrArray *before, GPtrArray *found, Harvest *harvest,
+                         GError **error);
+/* After an attempt that was cut off: removes the artifacts that were not there `before`, which may
+ * be half written. In the user's own tree it removes nothing, and makes them old. */
+gboolean artifacts_discard(const Engine *engine, const Plan *plan, GPtrArray **before,
+                           GError **error);
 
 /* Remembers the plan's artifacts as those of the tree in use. */
 gboolean artifacts_declare(Engine *engine, const Plan *plan, GError **error);

@@ -44,7 +44,8 @@ typedef struct {
 typedef struct Job Job;
 struct Job {
     const Task *task;
-    GPtrArray *only; /* The names of the steps to run. NULL for all. */
+    GPtrArray *only;    /* The names of the steps to run. NULL for all. */
+    gboolean unvouched; /* It builds on a machine of whose installs the ledger knows nothing. */
     guint repeat;
     Aggregate repeat_aggregate;
     /* If set, runs in place of the task's steps, as an attempt of a case does. */

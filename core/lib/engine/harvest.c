@@ -31,6 +31,7 @@ typedef struct {
 
 struct Harvest {
     GPtrArray *watches;
+    GHashTable *copies;
     gint64 start;
 };
 
@@ -46,13 +47,19 @@ static void watch_free(gpointer data) {
 Harvest *harvest_new(void) {
     Harvest *harvest = g_new0(Harvest, 1);
     harvest->watches = g_ptr_array_new_with_free_func(watch_free);
+    harvest->copies = string_map_new();
     harvest->start = files_clock();
     return harvest;
 }
 
 void harvest_free(Harvest *harvest) {
     g_ptr_array_unref(harvest->watches);
+    g_hash_table_unref(harvest->copies);
     g_free(harvest);
+}
+
+void harvest_note_copy(Harvest *harvest, const char *local) {
+    string_map_set(harvest->copies, local, NULL);
 }
 
 static Watch *find_watch(const Harvest *harvest, const Place *place, const char *pattern) {
@@ -79,7 +86,7 @@ static char *digest_before(const char *path, guint64 offset) {
 }
 
 /* Makes old what the pattern finds now, except the untouched files of `spared`. */
-static gboolean age_files(Watch *watch, GPtrArray *spared, GError **error) {
+static gboolean age_files(Harvest *harvest, Watch *watch, GPtrArray *spared, GError **error) {
     g_autoptr(GPtrArray) files = place_stat(watch->place, watch->pattern, error);
     if (!files)
         return FALSE;
@@ -92,6 +99,8 @@ static gboolean age_files(Watch *watch, GPtrArray *spared, GError **error) {
         g_autofree char *local = place_fetch(watch->place, file->path, error);
         if (!local)
             return FALSE;
+        if (watch->place->mirrors)
+            harvest_note_copy(harvest, local);
         g_autofree char *digest = digest_before(local, file->bytes);
         Ending *ending = g_new(Ending, 1);
         ending->bytes = file->bytes;
@@ -112,7 +121,7 @@ gboolean harvest_watch(Harvest *harvest, const Plan *plan, GError **error) {
                          .endings = string_map_new(),
                          .old = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)};
         g_ptr_array_add(harvest->watches, watch);
-        if (!age_files(watch, NULL, error))
+        if (!age_files(harvest, watch, NULL, error))
             return FALSE;
     }
     return TRUE;
@@ -129,7 +138,7 @@ gboolean harvest_mark(Harvest *harvest, GError **error) {
 
 gboolean harvest_discard(Harvest *harvest, GError **error) {
     EACH (Watch, watch, harvest->watches)
-        if (!age_files(watch, watch->marked, error))
+        if (!age_files(harvest, watch, watch->marked, error))
             return FALSE;
     return TRUE;
 }
@@ -158,10 +167,14 @@ static GPtrArray *gather(const Harvest *harvest, Place *place, const ResultPath 
             any_old = TRUE;
             continue;
         }
-        char *local = place_fetch(place, file->path, error);
+        g_autofree char *local = place_fetch(place, file->path, error);
         if (!local)
             return NULL;
-        g_ptr_array_add(gathered, local);
+        gboolean copied = !place->mirrors && g_hash_table_contains(harvest->copies, local);
+        if (must_be_new && copied && is_old(NULL, file, elapsed))
+            any_old = TRUE;
+        else
+            g_ptr_array_add(gathered, g_steal_pointer(&local));
     }
     if (gathered->len)
         return g_steal_pointer(&gathered);

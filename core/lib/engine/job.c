@@ -118,6 +118,8 @@ static const char *skip_objection(const Run *run, const Step *step, const Stamp 
         return "its files are not from these sources, variables and step";
     if (state == STAMP_ABSENT && workspace_was_ever_moved(run->engine->workspace))
         return "its files may be from another commit";
+    if (run->job->unvouched && !run->engine->config->isolated)
+        return "something else may have been built there since";
     return ledger_demands(run->ledger, step) ? "something else was built since" : NULL;
 }
 

@@ -83,7 +83,8 @@ static gboolean judge(StepRun *run, const Execution *execution, GPtrArray *befor
                       error) ||
         !check_success_patterns(step, execution, error))
         return FALSE;
-    return artifacts_check(plan, run->up_to_date ? NULL : before, run->artifacts, error) &&
+    return artifacts_check(plan, run->up_to_date ? NULL : before, run->artifacts, run->harvest,
+                           error) &&
            captures_take(run->engine, step, run->settings, execution->out.path, error) &&
            read_result(run, execution, error);
 }
@@ -109,12 +110,11 @@ static gboolean execute(const StepRun *run, Execution *execution, GError **error
 }
 
 /* Sets *again if the attempt says nothing of the thing under test, and another might. */
-static gboolean attempt(StepRun *run, gboolean *again, GError **error) {
+static gboolean attempt(StepRun *run, GPtrArray *before, gboolean *again, GError **error) {
     const Step *step = run->plan->step;
     g_auto(Execution) execution;
     execution_init(&execution, run->engine, run->log, step->name, step->timeout);
-    g_autoptr(GPtrArray) before = artifacts_list(run->plan, error);
-    if (!before || !harvest_mark(run->harvest, error) || !place_sync(run->plan->place, error))
+    if (!harvest_mark(run->harvest, error) || !place_sync(run->plan->place, error))
         return FALSE;
     g_autoptr(GError) cause = NULL;
     gboolean ran = execute(run, &execution, &cause);
@@ -142,10 +142,14 @@ static gboolean attempt(StepRun *run, gboolean *again, GError **error) {
 gboolean step_run(StepRun *run, GError **error) {
     const Step *step = run->plan->step;
     captures_forget(run->engine, step);
+    /* A second attempt may find the work of the first up to date. */
+    g_autoptr(GPtrArray) before = artifacts_list(run->plan, error);
+    if (!before)
+        return FALSE;
     for (int number = 1;; number++) {
         g_autoptr(GError) cause = NULL;
         gboolean again = FALSE;
-        if (attempt(run, &again, &cause))
+        if (attempt(run, before, &again, &cause))
             return TRUE;
         if (!again)
             return fail_with(error, &cause);
@@ -153,7 +157,8 @@ gboolean step_run(StepRun *run, GError **error) {
             return error_code(cause) == ERROR_BROKEN
                        ? fail(error, ERROR_BROKEN, "%s\n  Log: %s", cause->message, run->log->path)
                        : fail_with(error, &cause);
-        if (!harvest_discard(run->harvest, error))
+        if (!harvest_discard(run->harvest, error) ||
+            !artifacts_discard(run->engine, run->plan, &before, error))
             return FALSE;
     }
 }

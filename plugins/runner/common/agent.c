@@ -5,6 +5,8 @@
 extern const char agent_script[];
 
 enum { TICK_MS = 50, LAST_WORDS_BYTES = 2048, MISSED_BEATS = 6 };
+/* Quoted once more, this fits into a variable, and into a socket that nobody reads yet. */
+enum { FIRST_REQUEST_BYTES = 16 * 1024 };
 enum { LEAST_TAG = 1 << 30, BEYOND_TAGS = G_MAXINT32 };
 /* Seconds: between looks for an interruption, for the agent to end its processes, for the link to
  * follow it, and for a link that is lost to say why. */
@@ -141,20 +143,30 @@ gboolean agent_ask(Agent *agent, const GString *request, GString *out, GError **
     return agent_ask_for(agent, request, &(Audience){out, collect, NULL}, error);
 }
 
-/* The script goes by standard input, as all else does, so nothing of it is on a command line. */
-static Link *start(const AgentPlan *plan, const char *token, GError **error) {
-    g_autofree char *script = g_strdup_printf("%s%sforge_serve %s %u %u\n", agent_script,
-                                              plan->more_script ? plan->more_script : "", token,
-                                              plan->tag, plan->heartbeat * MISSED_BEATS);
+/* The script goes by standard input, as all else does, so nothing of it is on a command line. With
+ * a first request it goes in the environment too, which srun delivers some milliseconds sooner. */
+static Link *start(const AgentPlan *plan, const char *token, const GString *first, GError **error) {
+    g_autoptr(GString) script = g_string_new(agent_script);
+    g_string_append_printf(script, "%sforge_serve %s %u %u",
+                           plan->more_script ? plan->more_script : "", token, plan->tag,
+                           plan->heartbeat * MISSED_BEATS);
+    request_add(script, first ? first->str : "");
+    g_string_append_c(script, '\n');
     const char *quote = plan->through_shell ? "'" : "";
     g_autofree char *reader = g_strdup_printf(
-        "%sread -rN %zu forge_agent && eval \"$forge_agent\"%s", quote, strlen(script), quote);
+        "%sforge_copy=${FORGE_AGENT:+%zu}; [[ $forge_copy ]] || read -rN %zu FORGE_AGENT && "
+        "eval \"$FORGE_AGENT\"%s",
+        quote, script->len, script->len, quote);
     g_autoptr(GPtrArray) argv = words_new();
     words_add(argv, plan->route);
     words_add(argv, WORDS("bash", "--norc", "-c", reader));
-    Link *link = link_start(words_view(argv), plan->unset, plan->scrap, error);
+    g_auto(GStrv) env =
+        g_environ_setenv(g_get_environ(), "FORGE_AGENT", first ? script->str : "", TRUE);
+    for (const char *const *name = plan->unset; *name; name++)
+        env = g_environ_unsetenv(env, *name);
+    Link *link = link_start(words_view(argv), env, plan->scrap, error);
     if (link)
-        link_write(link, script, strlen(script));
+        link_write(link, script->str, script->len);
     return link;
 }
 
@@ -171,8 +183,8 @@ static gboolean greet(Agent *agent, const AgentPlan *plan, const Audience *audie
     if (heard != HEARD_MESSAGE) {
         g_autofree char *complaint = complaint_of(agent);
         return unavailable(error, "%s %s%s",
-                           heard == HEARD_END ? "cannot work on" : "no answer from", agent->where,
-                           complaint);
+                           heard == HEARD_END ? "could not start on" : "no answer from",
+                           agent->where, complaint);
     }
     const char *hello = agent_said(agent, "hello");
     if (!hello || !strchr(hello, ' '))
@@ -189,7 +201,10 @@ static gboolean greet(Agent *agent, const AgentPlan *plan, const Audience *audie
 Agent *agent_open(forge_context *ctx, const AgentPlan *plan, const Audience *audience,
                   GError **error) {
     g_autofree char *token = remote_random_id();
-    Link *link = start(plan, token, error);
+    const GString *first = plan->first_request && plan->first_request->len < FIRST_REQUEST_BYTES
+                               ? plan->first_request
+                               : NULL;
+    Link *link = start(plan, token, first, error);
     if (!link)
         return NULL;
     g_autoptr(Agent) agent = g_new(Agent, 1);
@@ -201,7 +216,7 @@ Agent *agent_open(forge_context *ctx, const AgentPlan *plan, const Audience *aud
                      .last_words = g_string_new(NULL),
                      .message = g_strdup(""),
                      .heartbeat = plan->heartbeat,
-                     .idle = TRUE,
+                     .idle = !first,
                      .mute = TRUE};
     return greet(agent, plan, audience, error) ? g_steal_pointer(&agent) : NULL;
 }

@@ -18,8 +18,10 @@ typedef struct {
     gboolean through_shell;   /* A shell on the far side reads what is added. */
     const char *where;        /* For messages. */
     const char *more_script;  /* Further functions. May be NULL. */
-    const char *const *unset; /* As for link_start(). */
-    const char *scrap;
+    const char *const *unset; /* The variables that the route must not see. */
+    const char *scrap;        /* As for link_start(). */
+    /* May be NULL. A command to send at once, if that cannot block; the agent is then not idle. */
+    const GString *first_request;
     guint tag;       /* The mark of its processes, from agent_new_tag(). */
     guint heartbeat; /* Seconds. It ends everything when it has missed several. */
     double timeout;  /* Seconds for it to answer. Zero: no limit. */

@@ -79,18 +79,16 @@ static void announce(const Run *run, forge_event event) {
         run->command->event(run->command->user, event);
 }
 
-static void send_command(Agent *agent, const forge_command *command) {
+static GString *request_for(const Crew *crew, const forge_command *command) {
     g_autofree char *count =
         g_strdup_printf("%u", command->env ? g_strv_length((char **)command->env) : 0);
-    g_autoptr(GString) request =
-        request_new(WORDS("forge_run", command->input ? command->input : "",
-                          command->dir ? command->dir : "/", count));
+    GString *request = request_new(WORDS("forge_run", command->input ? command->input : "",
+                                         command->dir ? command->dir : "/", count));
     for (const char *const *change = command->env; change && *change; change++)
         request_add(request, *change);
     for (const char *const *word = command->argv; *word; word++)
         request_add(request, *word);
-    agent->idle = FALSE;
-    agent_send(agent, request);
+    return g_string_prepend(request, crew->prelude ? crew->prelude : "");
 }
 
 static gboolean read_refusal(Run *run, const Agent *agent, forge_exit *result, GError **error) {
@@ -125,7 +123,9 @@ static gboolean stop(Agent *agent, const Audience *audience, forge_exit *result,
 
 static gboolean attend(Run *run, Agent *agent, const Audience *audience, forge_exit *result,
                        GError **error) {
-    send_command(agent, run->command);
+    if (agent->idle)
+        agent_send(agent, run->crew->request);
+    agent->idle = FALSE;
     for (;;) {
         Heard heard = agent_await(agent, audience);
         if (heard != HEARD_MESSAGE)
@@ -165,12 +165,15 @@ static gboolean perform(Run *run, forge_exit *result, GError **error) {
 gboolean crew_run(Crew *crew, const forge_command *command, forge_exit *result, GError **error) {
     Run run = {.crew = crew, .command = command};
     g_autoptr(GError) cause = NULL;
+    g_autoptr(GString) request = request_for(crew, command);
+    crew->request = request;
     crew->no_folder = FALSE;
     hear_keepers(&run);
     if (!crew->loss)
         perform(&run, result, &cause);
     hear_keepers(&run);
     g_free(run.refusal);
+    crew->request = NULL;
     if (crew->loss)
         remote_error(error, FORGE_FAILED,
                      "lost the connection to %s, and with it what an earlier step left running",

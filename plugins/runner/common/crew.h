@@ -13,11 +13,13 @@ typedef struct {
     void (*dismiss)(Agent *agent);
     /* Optional. FALSE if the command's ending may not be its own doing. */
     gboolean (*confirm)(forge_context *ctx, Agent *agent, const forge_exit *result, GError **error);
+    const char *prelude; /* Optional. bash to run before each command. */
 
-    Agent *current;     /* NULL until needed. */
-    GSList *keepers;    /* Those that hold what commands left running. */
-    char *loss;         /* How one of those was lost, or NULL. */
-    gboolean no_folder; /* That is why the last command did not start. */
+    const GString *request; /* During crew_run(), the command's. */
+    Agent *current;         /* NULL until needed. */
+    GSList *keepers;        /* Those that hold what commands left running. */
+    char *loss;             /* How one of those was lost, or NULL. */
+    gboolean no_folder;     /* That is why the last command did not start. */
 } Crew;
 
 /* An agent with nothing running. `audience` may be NULL. */

@@ -23,10 +23,7 @@ static void close_fd(int *fd) {
 }
 
 /* In a session of its own it has no terminal to prompt on, and Ctrl-C reaches forge alone. */
-static int spawn(pid_t *pid, const char *const *argv, const char *const *unset, const int *fds) {
-    g_auto(GStrv) env = g_get_environ();
-    for (; unset && *unset; unset++)
-        env = g_environ_unsetenv(env, *unset);
+static int spawn(pid_t *pid, const char *const *argv, char *const *env, const int *fds) {
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
     for (int i = 0; i < DESCRIPTORS; i++)
@@ -47,8 +44,7 @@ static int spawn(pid_t *pid, const char *const *argv, const char *const *unset, 
     return cause;
 }
 
-Link *link_start(const char *const *argv, const char *const *unset, const char *scrap,
-                 GError **error) {
+Link *link_start(const char *const *argv, char *const *env, const char *scrap, GError **error) {
     /* Sockets, since writing to one that is closed need not raise SIGPIPE. */
     int ours[DESCRIPTORS], theirs[DESCRIPTORS], cause = 0;
     for (int i = 0; i < DESCRIPTORS; i++) {
@@ -62,7 +58,7 @@ Link *link_start(const char *const *argv, const char *const *unset, const char *
     words_add(words, WORDS("sh", "-c", tether_script, "sh", scrap ? scrap : ""));
     words_add(words, argv);
     pid_t pid = 0;
-    cause = cause ? cause : spawn(&pid, words_view(words), unset, theirs);
+    cause = cause ? cause : spawn(&pid, words_view(words), env, theirs);
     for (int i = 0; i < DESCRIPTORS; i++) {
         close_fd(&theirs[i]);
         if (cause)

@@ -16,10 +16,8 @@ typedef struct {
     double period;
 } Link;
 
-/* `unset` names variables that it must not see. `scrap` is a folder to remove should forge die.
- * Each may be NULL. */
-Link *link_start(const char *const *argv, const char *const *unset, const char *scrap,
-                 GError **error);
+/* `scrap` is a folder to remove should forge die, or NULL. */
+Link *link_start(const char *const *argv, char *const *env, const char *scrap, GError **error);
 /* The far side is running. Sends it `beat` every `period` seconds, whatever forge is busy with. */
 void link_keep_alive(Link *link, const char *beat, double period);
 /* A link that has ended takes nothing, which shows as the end of its output. */

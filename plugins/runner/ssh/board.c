@@ -2,7 +2,6 @@
 
 #include <string.h>
 
-enum { PATHS_AT_ONCE = 400 };
 /* The longest tick of the clock that Linux gives files their times from. */
 static const gint64 TICK_NANOSECONDS = NANOSECONDS / 100;
 

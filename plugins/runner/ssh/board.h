@@ -8,6 +8,9 @@
 /* The start of the name of a file that is still arriving. */
 #define ARRIVING ".forge-fetch-"
 
+/* In one request. */
+enum { PATHS_AT_ONCE = 400 };
+
 typedef struct {
     forge_context *ctx;
     const forge_place *place;

@@ -64,8 +64,21 @@ static void receive(void *user, forge_stream stream, const char *data, size_t le
         arrival->cause = errno;
 }
 
-static gboolean put_in_place(Arrival *arrival, GError **error) {
-    if (!arrival->cause && (!arrival->file || fclose(g_steal_pointer(&arrival->file)) != 0 ||
+static Imprint imprint_of(const Arrival *arrival) {
+    const char *about = arrival->about->str + strcspn(arrival->about->str, " ");
+    about += *about == ' ';
+    return imprint_read(&about);
+}
+
+/* The copy is as old as the file, by this machine's clock. `now` is the far side's time. */
+static gboolean put_in_place(Arrival *arrival, gint64 now, GError **error) {
+    gint64 time = MAX(g_get_real_time() * 1000 - MAX(now - imprint_of(arrival).time, 0), 0);
+    const struct timespec times[] = {{.tv_nsec = UTIME_OMIT},
+                                     {(time_t)(time / NANOSECONDS), (long)(time % NANOSECONDS)}};
+    if (!arrival->cause && !arrival->file)
+        arrival->cause = EPROTO;
+    if (!arrival->cause && (fclose(g_steal_pointer(&arrival->file)) != 0 ||
+                            utimensat(AT_FDCWD, arrival->draft, times, 0) != 0 ||
                             rename(arrival->draft, arrival->target) != 0))
         arrival->cause = errno;
     return !arrival->cause ||
@@ -86,12 +99,10 @@ static gboolean note(Board *board, const char *root, const char *path, Imprint r
 
 static gboolean put_in_tree(Board *board, const char *root, Arrival *arrival, gint64 now,
                             GError **error) {
-    const char *about = arrival->about->str + strcspn(arrival->about->str, " ");
-    about += *about == ' ';
-    Imprint remote = imprint_read(&about);
+    Imprint remote = imprint_of(arrival);
     board_outwait(board, remote.time, now);
     int lock = manifest_lock(board->ctx, board->state, error);
-    gboolean put = lock >= 0 && put_in_place(arrival, error) &&
+    gboolean put = lock >= 0 && put_in_place(arrival, now, error) &&
                    note(board, root, arrival->target, remote, error);
     for (guint i = 0; put && i < arrival->made->len; i++)
         put = note(board, root, arrival->made->pdata[i], (Imprint){0}, error);
@@ -143,6 +154,6 @@ char *board_fetch(Board *board, const char *path, GError **error) {
                        agent_ask_for(agent, request, &(Audience){&arrival, receive, NULL}, error) &&
                        (agent_said(agent, "same") ||
                         (relative ? put_in_tree(board, root, &arrival, board_time(agent), error)
-                                  : put_in_place(&arrival, error)));
+                                  : put_in_place(&arrival, board_time(agent), error)));
     return fetched ? g_steal_pointer(&local) : NULL;
 }

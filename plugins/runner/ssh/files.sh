@@ -58,10 +58,14 @@ forge_claim() (
     fi
 )
 
-# Prints "KIND INODE BYTES TIME PATH" for all that is in a tree.
+# TREE ./PATH... prints "KIND INODE BYTES TIME ./PATH" for those paths, or with none for all.
 forge_survey() {
     [[ -d $1 && ! -L $1 ]] || mkdir -- "$1" || { forge_fail "cannot create $1" && return; }
-    LC_ALL=C find "$1" -mindepth 1 -printf '%y %i %s %T@ %P\0' 2>/dev/null
+    (
+        cd -- "$1" || exit 2
+        if (($# > 1)); then set -- "${@:2}" -maxdepth 0; else set -- . -mindepth 1; fi
+        LC_ALL=C exec find "$@" -printf '%y %i %s %T@ %p\0' 2>/dev/null
+    )
     # 1 is for a folder that cannot be read, such as one that sudo made.
     if (($? <= 1)); then forge_say_time; else forge_fail "cannot list $1"; fi
 }

@@ -133,17 +133,20 @@ Manifest *manifest_load(const char *folder) {
     const char *generation = record_next(data, length, &offset);
     GHashTable *entries = entries_new();
     gboolean sound = generation && data[length - 1] == '\0';
-    for (const char *record; sound && (record = record_next(data, length, &offset));)
+    guint records = 0;
+    for (const char *record; sound && (record = record_next(data, length, &offset)); records++)
         sound = read_entry(record, entries);
     if (!sound)
         g_hash_table_remove_all(entries);
-    return g_memdup2(&(Manifest){g_strdup(sound ? generation : ""), entries}, sizeof(Manifest));
+    return g_memdup2(&(Manifest){g_strdup(sound ? generation : ""), entries, records},
+                     sizeof(Manifest));
 }
 
-gboolean manifest_save(const Manifest *manifest, const char *folder, GError **error) {
+gboolean manifest_save(Manifest *manifest, const char *folder, GError **error) {
     g_autofree char *path = g_build_filename(folder, MANIFEST_FILE, NULL);
     g_autoptr(GString) text = g_string_append_c(g_string_new(manifest->generation), '\0');
     g_hash_table_foreach(manifest->entries, write_entry, text);
+    manifest->records = g_hash_table_size(manifest->entries);
     return g_file_set_contents_full(path, text->str, (gssize)text->len,
                                     G_FILE_SET_CONTENTS_CONSISTENT, 0600, error);
 }
@@ -154,6 +157,7 @@ gboolean manifest_add(Manifest *manifest, const char *folder, const char *path, 
     g_autoptr(GString) text = g_string_new(NULL);
     write_entry((char *)path, (Entry *)entry, text);
     entries_set(manifest->entries, path, entry);
+    manifest->records++;
     int fd = open(file, O_WRONLY | O_APPEND | O_CLOEXEC);
     gboolean written = (fd >= 0 && write(fd, text->str, text->len) == (ssize_t)text->len) ||
                        unavailable(error, "cannot write %s: %s", file, g_strerror(errno));

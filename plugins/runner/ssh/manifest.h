@@ -24,6 +24,7 @@ typedef struct {
 typedef struct {
     char *generation; /* Tells this filling of the folder from all others. "" if there is none. */
     GHashTable *entries; /* A relative path to its Entry. */
+    guint records;       /* In its file, those that later ones override too. */
 } Manifest;
 
 guint64 digest_of(const guint64 *numbers, size_t count);
@@ -43,7 +44,7 @@ const char *record_next(const char *data, size_t length, size_t *offset);
 int manifest_lock(forge_context *ctx, const char *folder, GError **error);
 /* One that is absent or damaged is empty. */
 Manifest *manifest_load(const char *folder);
-gboolean manifest_save(const Manifest *manifest, const char *folder, GError **error);
+gboolean manifest_save(Manifest *manifest, const char *folder, GError **error);
 /* Sets one entry, in the file too. */
 gboolean manifest_add(Manifest *manifest, const char *folder, const char *path, const Entry *entry,
                       GError **error);

@@ -68,8 +68,12 @@ GHashTable *survey_local(const Board *board, GError **error) {
     return walk_folder(&walk, "", error) ? g_steal_pointer(&entries) : NULL;
 }
 
-GHashTable *survey_remote(Board *board, gint64 *now, GError **error) {
+GHashTable *survey_remote(Board *board, GPtrArray *wanted, gint64 *now, GError **error) {
     g_autoptr(GString) request = request_new(WORDS("forge_survey", board->tree));
+    for (guint i = 0; wanted && wanted->len <= PATHS_AT_ONCE && i < wanted->len; i++) {
+        g_autofree char *path = g_strconcat("./", wanted->pdata[i], NULL);
+        request_add(request, path);
+    }
     g_autoptr(GString) listing = g_string_new(NULL);
     const Agent *agent = board_ask(board, request, listing, error);
     if (!agent)
@@ -81,7 +85,7 @@ GHashTable *survey_remote(Board *board, gint64 *now, GError **error) {
         Entry entry = {.kind = *record};
         record += strnlen(record, 2);
         entry.remote = imprint_read(&record);
-        entries_set(entries, record, &entry);
+        entries_set(entries, record + strnlen(record, strlen("./")), &entry);
     }
     return entries;
 }

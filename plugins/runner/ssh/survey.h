@@ -5,7 +5,7 @@
 
 /* All that is mirrored: not .git, FORGE_HOME or what `exclude` names. */
 GHashTable *survey_local(const Board *board, GError **error);
-/* Sets *now to the far side's time. */
-GHashTable *survey_remote(Board *board, gint64 *now, GError **error);
+/* Has at least the paths of `wanted`, or with NULL all. Sets *now to the far side's time. */
+GHashTable *survey_remote(Board *board, GPtrArray *wanted, gint64 *now, GError **error);
 /* A set of the paths that git tracks; empty outside git. */
 GHashTable *survey_tracked(const Board *board);

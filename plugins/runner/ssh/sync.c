@@ -16,7 +16,7 @@ typedef struct {
     GHashTable *tracked;    /* NULL until needed. */
     gint64 now;             /* There. */
     GPtrArray *gone, *sent; /* Paths. */
-    gboolean noted;         /* The manifest has changed. */
+    gboolean noted;         /* The manifest must be written anew. */
 } Sync;
 
 static void sync_clear(Sync *sync) {
@@ -34,8 +34,11 @@ static gboolean claim(Sync *sync, GError **error) {
     Board *board = sync->board;
     Agent *agent = crew_agent(&board->crew, NULL, error);
     gboolean kept = FALSE;
-    if (!agent || !board_check_folder(board, agent, error) ||
-        !board_is_kept(board, agent, sync->manifest, &kept, error) || kept)
+    if (!agent || !board_check_folder(board, agent, error))
+        return FALSE;
+    if (board->manifest && g_str_equal(board->manifest->generation, sync->manifest->generation))
+        return TRUE;
+    if (!board_is_kept(board, agent, sync->manifest, &kept, error) || kept)
         return kept;
     if (*sync->manifest->generation)
         board->ctx->note(board->ctx, "%s no longer has %s, nor what was built there", board->host,
@@ -63,11 +66,12 @@ static void find_gone(gpointer path, gpointer data, gpointer user) {
 
 /* What a step did to a file lasts for its task. After that a source is put right, as a checkout
  * would; any other file that it rewrote is its output, and newer than the copy here. */
-static gboolean needs_mending(Sync *sync, const char *path, const Entry *known,
-                              const Entry *there) {
-    if (sync->board->mid_task ||
-        (there && there->kind == known->kind &&
-         (known->kind == 'd' || imprint_equal(&there->remote, &known->remote))))
+static gboolean needs_mending(Sync *sync, const char *path, const Entry *known) {
+    if (sync->board->mid_task)
+        return FALSE;
+    const Entry *there = g_hash_table_lookup(sync->remote, path);
+    if (there && there->kind == known->kind &&
+        (known->kind == 'd' || imprint_equal(&there->remote, &known->remote)))
         return FALSE;
     if (!there && !known->fetched)
         return TRUE;
@@ -81,7 +85,7 @@ static void find_unsent(gpointer path, gpointer data, gpointer user) {
     Sync *sync = user;
     const Entry *known = g_hash_table_lookup(sync->manifest->entries, path);
     if (!known || known->kind != here->kind || known->local != here->local || !here->local ||
-        needs_mending(sync, path, known, g_hash_table_lookup(sync->remote, path)))
+        needs_mending(sync, path, known))
         g_ptr_array_add(sync->sent, g_strdup(path));
 }
 
@@ -167,7 +171,9 @@ static gboolean correct_times(Sync *sync, gint64 newest, GError **error) {
 }
 
 /* With no `listing` the files are noted as on their way, for a sync that is cut short. */
-static void note_sent(Sync *sync, GHashTable *listing) {
+static gboolean note_sent(Sync *sync, GHashTable *listing, GError **error) {
+    Board *board = sync->board;
+    gboolean few = sync->sent->len <= PATHS_AT_ONCE;
     for (guint i = 0; i < sync->sent->len; i++) {
         const char *path = sync->sent->pdata[i];
         const Entry *there = listing ? g_hash_table_lookup(listing, path) : NULL;
@@ -175,10 +181,13 @@ static void note_sent(Sync *sync, GHashTable *listing) {
         entry.local = there ? entry.local : 0;
         entry.remote = there ? there->remote : (Imprint){0};
         if (there && there->kind == 'f')
-            board_outwait(sync->board, there->remote.time, sync->now);
-        entries_set(sync->manifest->entries, path, &entry);
+            board_outwait(board, there->remote.time, sync->now);
+        if (!few)
+            entries_set(sync->manifest->entries, path, &entry);
+        else if (!manifest_add(sync->manifest, board->state, path, &entry, error))
+            return FALSE;
     }
-    sync->noted = TRUE;
+    return few || manifest_save(sync->manifest, board->state, error);
 }
 
 static gboolean send_files(Sync *sync, GError **error) {
@@ -189,16 +198,20 @@ static gboolean send_files(Sync *sync, GError **error) {
     /* A line that starts with # or ; would be a comment. */
     for (guint i = 0; i < sync->sent->len; i++)
         g_string_append_printf(names, "./%s%c", (const char *)sync->sent->pdata[i], '\0');
-    note_sent(sync, NULL);
-    gboolean copied = manifest_save(sync->manifest, board->state, error) &&
+    gboolean copied = note_sent(sync, NULL, error) &&
                       g_file_set_contents_full(list, names->str, (gssize)names->len,
                                                G_FILE_SET_CONTENTS_NONE, 0600, error) &&
                       run_rsync(board, list, error) && correct_times(sync, newest, error);
     unlink(list);
-    g_autoptr(GHashTable) after = copied ? survey_remote(board, &sync->now, error) : NULL;
-    if (after)
-        note_sent(sync, after);
-    return after != NULL;
+    g_autoptr(GHashTable) after =
+        copied ? survey_remote(board, sync->sent, &sync->now, error) : NULL;
+    return after && note_sent(sync, after, error);
+}
+
+static gboolean look_there(Sync *sync, GError **error) {
+    if (!sync->remote)
+        sync->remote = survey_remote(sync->board, NULL, &sync->now, error);
+    return sync->remote != NULL;
 }
 
 static gboolean sync_locked(Board *board, GError **error) {
@@ -207,12 +220,14 @@ static gboolean sync_locked(Board *board, GError **error) {
                          .gone = words_new(),
                          .sent = words_new()};
     if (!claim(&sync, error) || !(sync.local = survey_local(board, error)) ||
-        !(sync.remote = survey_remote(board, &sync.now, error)))
+        (!board->mid_task && !look_there(&sync, error)))
         return FALSE;
     g_hash_table_foreach(sync.manifest->entries, find_gone, &sync);
     g_hash_table_foreach(sync.local, find_unsent, &sync);
-    if (!remove_gone(&sync, error) || (sync.sent->len && !send_files(&sync, error)) ||
-        (sync.noted && !manifest_save(sync.manifest, board->state, error)))
+    sync.noted |= sync.manifest->records > 2 * g_hash_table_size(sync.manifest->entries);
+    if (!remove_gone(&sync, error) ||
+        (sync.noted && !manifest_save(sync.manifest, board->state, error)) ||
+        (sync.sent->len && !(look_there(&sync, error) && send_files(&sync, error))))
         return FALSE;
     g_clear_pointer(&board->manifest, manifest_free);
     board->manifest = g_steal_pointer(&sync.manifest);

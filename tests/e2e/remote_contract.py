@@ -56,9 +56,10 @@ class Contract:
     def test_exit_status_of_the_step_is_its_own(self, repo, forge, far):
         steps = [{"command": f"exit {code}", "ignore_failure": True} for code in (255, 1, 137)]
         repo.configure(runner=far.runner, tests={"accuracy": {"steps": [
-            *steps, {"command": "kill -KILL $$"}]}})
+            *steps, {"command": "(while sleep 0.1 && kill -CONT $$; do :; done) & kill -STOP $$"},
+            {"command": "kill -KILL $$"}]}})
         done = forge("test", "ops", "--json", status=1)
-        assert [s["exit_code"] for s in json.loads(done.stdout)["steps"]] == [255, 1, 137, -1]
+        assert [s["exit_code"] for s in json.loads(done.stdout)["steps"]] == [255, 1, 137, 0, -1]
         assert "killed by signal 9" in done.stderr and "trying again" not in done.stderr
 
     def test_variables_and_source_env_arrive_on_no_command_line(self, repo, forge, far):
