@@ -1,0 +1,1 @@
+forge_stock_plugin(runner slurm remote)
