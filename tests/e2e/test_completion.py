@@ -77,7 +77,7 @@ def offered(forge, line):
     ("bisect ops --strategy ", {"bayes", "binary"}),
     ("plugin new ", {"runner", "extractor", "store", "bisect"}),
     ("extract stdout log --set ", {"pattern="}),
-    ("completion ", {"bash", "zsh"}),
+    ("completion ", {"bash", "zsh"}), ("schema ", {"config", "suite"}),
     ("extract csv ", "files"), ("build ./", "files"), ("--config-dir ", "folders"),
     ("test broken -t ", set()), ("test absent -t ", set()), ("nonsense ", set()),
     ("--config-dir absent build ", set()), ("trace ", set()), ("build # ", set()),

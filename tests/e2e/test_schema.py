@@ -40,6 +40,13 @@ CONFIG = {
     "tasks": {"lint": {"command": "true"}, "_off": 3},
     "workflows": {"ci": ["build", "lint"]},
 }
+SUITE = {"suite": "smoke", "_note": {}, "cases": [
+    {"id": "add", "critical": True, "tags": ["math"], "matrix": {"shape": [[8, 8], 4]},
+     "setup": "mkdir logs", "teardown": ["sync", {"command": "true", "timeout": 1}],
+     "command": "true", "result": {"pattern": "(x)"}, "on_fail": {"capture": ["logs"]},
+     "expect": {"exit_code": 1, "stdout_contains": "PASS", "stderr_matches": ["x"],
+                "metrics": {"add": {"min": 1, "max": 2.5}, "_why": "text"}}},
+    {"id": "mul", "setup": {"command": "true"}, "steps": [{"command": "true", "args": [1]}]}]}
 VALUES = [None, True, False, 0, 1, -1, 2.5, 3.0, "", "x", "7", " 1e1 ", "OFF", "true", "max", "csv",
           "file", "local", [], ["x"], [1, True], [None], [[]], [{}], {}, {"a": "b"}, {"a": []},
           {"_a": []}, {"type": "local"}, {"command": "true"}, [{"command": "true"}]]
@@ -166,6 +173,40 @@ def test_it_agrees_with_validate(forge, schema, seed):
         (forge.root / f"configs/{number:05}.json").write_text(json.dumps(config))
     forge("validate", "00000")
     assert_agreement(forge, schema, configs)
+
+
+def test_that_of_suites_agrees_with_validate(forge):
+    schema = forge.json("schema", "suite")
+    Draft7Validator.check_schema(schema)
+    chance = random.Random(0)
+    suites = [SUITE] + [mutate(SUITE, chance) for _ in range(300)]
+    (forge.root / "configs").mkdir()
+    for number, suite in enumerate(suites):
+        (forge.root / f"{number}.json").write_text(json.dumps(suite))
+        (forge.root / f"configs/{number:05}.json").write_text(
+            json.dumps({"name": "ops", "repo_path": "..", "suites": f"{number}.json"}))
+    forge("validate", "00000")
+    assert_agreement(forge, schema, suites)
+
+
+@pytest.mark.parametrize("case, text", [
+    ("{id: a}", "command: missing"), ("{id: a, command: x, setup: {comand: y}}", "did you mean"),
+    ("{id: a, command: x, env: [b]}", "env: expected"),
+    ("{id: a, command: x, capture: [b]}", "capture: expected")])
+def test_a_case_that_cannot_be_planned_is_a_mistake(forge, repo, case, text):
+    repo.commit({"e2e.yaml": f"cases: [{case}]"})
+    repo.configure(suites="e2e.yaml")
+    for command in ["validate", "suite"]:
+        assert text in forge(command, "ops", status=2).stderr
+
+
+def test_example_suites_fit(forge):
+    schema = forge.json("schema", "suite")
+    texts = [text for text in examples_in_docs("yaml") if "cases:" in text]
+    assert texts
+    for text in [*texts, (SOURCE / "configs/demo/project/e2e.yaml").read_text()]:
+        assert not mistakes(schema, yaml.safe_load(text))
+    assert "only of config and suite" in forge("schema", "suit", status=2).stderr
 
 
 def test_a_plugin_is_checked_once_it_is_installed(forge, schema):

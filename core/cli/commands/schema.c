@@ -1,9 +1,8 @@
-#include "config/schema.h"
-
 #include "base/error.h"
 #include "base/list.h"
 #include "cli.h"
 #include "signals.h"
+#include "suite/suite_schema.h"
 
 enum { LOAD_SECONDS = 5 };
 
@@ -38,11 +37,16 @@ static cJSON *read_plugins(Cli *cli, GError **error) {
 }
 
 static gboolean run(Cli *cli, GError **error) {
+    const char *kind = cli_operand(cli, 0) ? cli_operand(cli, 0) : "config";
+    gboolean suite = g_str_equal(kind, "suite");
+    if (!suite && !g_str_equal(kind, "config"))
+        return fail(error, ERROR_USAGE, "there is no schema of '%s', only of config and suite",
+                    kind);
     g_autoptr(cJSON) plugins = read_plugins(cli, error);
     if (!plugins)
         return FALSE;
     cJSON_Delete(cli->document);
-    cli->document = schema_of_config(plugins);
+    cli->document = suite ? schema_of_suite(plugins) : schema_of_config(plugins);
     g_autofree char *json = json_print(cli->document, TRUE);
     g_autofree char *text = g_strconcat(json, "\n", NULL);
     cli_write(cli, text);
@@ -51,8 +55,8 @@ static gboolean run(Cli *cli, GError **error) {
 
 const Command command_schema = {
     .name = "schema",
-    .operands = "",
-    .summary = "Print the JSON Schema of configs, for editors",
-    .examples = "schema > ~/.forge/config.schema.json",
+    .operands = "[FORMAT]",
+    .summary = "Print the JSON Schema of a config (the default) or a suite, for editors",
+    .examples = "schema > ~/.forge/config.schema.json\nschema suite > suite.schema.json",
     .run = run,
 };

@@ -171,6 +171,11 @@ static void shells(Asker *asker) {
     add(asker, "zsh", "");
 }
 
+static void schemas(Asker *asker) {
+    add(asker, "config", "");
+    add(asker, "suite", "");
+}
+
 static void extractor_options(Asker *asker) {
     const Plugin *plugin = plugin_find(asker->host, KIND_EXTRACTOR, operand(asker, 0), NULL);
     for (const forge_option *option = plugin ? plugin->options : NULL; option && option->name;
@@ -211,6 +216,7 @@ static const Rule rules[] = {
     {"NAME", "plugin show", .plain = plugins},
     {"KIND", .plain = plugin_kinds},
     {"SHELL", .plain = shells},
+    {"FORMAT", "schema", .plain = schemas},
     {"SPEC", .flag = FLAG_TO, .plain = stores},
     {"SUITE", .of_case = add_suite},
     {"GLOB", .flag = FLAG_CASE, .of_case = add_case},

@@ -144,7 +144,7 @@ gboolean attempt_precheck(Precheck *precheck, const Case *item, GError **error) 
     EACH (char, name, names)
         g_hash_table_add(pending, name);
     engine->scene = &(Scene){.sandbox = sandbox, .tmp = sandbox, .variables = variables};
-    gboolean checked = !item->definition->body->steps->len || precheck_parts(precheck, item, error);
+    gboolean checked = item->definition->faulty || precheck_parts(precheck, item, error);
     engine->scene = NULL;
     precheck->pending = outer;
     return checked;

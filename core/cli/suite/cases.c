@@ -17,14 +17,14 @@ typedef struct {
     char *name, *folder;
 } SuiteFile;
 
-static const forge_option file_keys[] = {
+const forge_option file_keys[] = {
     {"suite", FORGE_OPTION_TEXT, 0, NULL, NULL, "the suite's name; that of the file if unset"},
     {"description", FORGE_OPTION_TEXT, 0, NULL, NULL, "for the reader"},
     {"cases", OPTION_ARRAY, 1, NULL, NULL, "the list of cases"},
     {0},
 };
 
-static const forge_option case_keys[] = {
+const forge_option case_keys[] = {
     {"id", FORGE_OPTION_TEXT, 1, NULL, NULL, "a name that no other case has"},
     {"critical", FORGE_OPTION_FLAG, 0, "false", NULL, "any failed attempt fails the run"},
     {"tags", FORGE_OPTION_LIST, 0, NULL, NULL, "for --tag"},
@@ -95,6 +95,7 @@ static Task *read_part(const Config *config, const SuiteFile *file, cJSON *node,
 static Definition *read_definition(const Config *config, const SuiteFile *file, cJSON *node,
                                    const char *path) {
     Definition *definition = g_new(Definition, 1);
+    guint mistakes = file->problems->messages->len;
     const char *id = json_text(node, "id", "");
     *definition = (Definition){
         .id = id,
@@ -110,6 +111,8 @@ static Definition *read_definition(const Config *config, const SuiteFile *file, 
     definition->setup = read_part(config, file, node, path, "setup");
     definition->teardown = read_part(config, file, node, path, "teardown");
     definition->expect = expect_read(node, definition->body, file->problems);
+    definition->faulty =
+        file->problems->messages->len > mistakes || problems_are_full(file->problems);
     return definition;
 }
 

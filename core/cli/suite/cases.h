@@ -3,6 +3,9 @@
 
 #include "config/config.h"
 
+/* Those of a suite file, and those that a case has beside a task's. */
+extern const forge_option file_keys[], case_keys[];
+
 /* One entry of a file's `cases`. */
 typedef struct {
     const char *id;
@@ -10,6 +13,7 @@ typedef struct {
     Problems *problems; /* Of its file. */
     const char *suite, *folder;
     gboolean foreign; /* Its file is of the user's checkout, and another commit is tested. */
+    gboolean faulty;  /* It was read with a mistake, so its steps cannot be planned. */
     gboolean critical;
     GPtrArray *tags, *fixtures;
     Task *setup, *body, *teardown; /* The first and last may be NULL. */

@@ -8,7 +8,7 @@
 #include <glob.h>
 #include <math.h>
 
-static const forge_option expect_keys[] = {
+const forge_option expect_keys[] = {
     {"exit_code", OPTION_TALLY, 0, "0", NULL, "of the last step"},
     {"stdout_contains", FORGE_OPTION_LIST, 0, NULL, NULL, "texts that must be there"},
     {"stderr_contains", FORGE_OPTION_LIST, 0, NULL, NULL, "texts that must be there"},
@@ -21,7 +21,7 @@ static const forge_option expect_keys[] = {
     {0},
 };
 
-static const forge_option bound_keys[] = {
+const forge_option bound_keys[] = {
     {"min", FORGE_OPTION_NUMBER, 0, NULL, NULL, "the lowest value that passes"},
     {"max", FORGE_OPTION_NUMBER, 0, NULL, NULL, "the highest value that passes"},
     {0},

@@ -4,6 +4,9 @@
 #include "engine/job.h"
 #include "engine/variables.h"
 
+/* Those of `expect`, and of each of its `metrics`. */
+extern const forge_option expect_keys[], bound_keys[];
+
 /* Checks the case's `expect`, and gives its exit code to the last step. Returns it, or NULL. */
 const cJSON *expect_read(const cJSON *node, Task *body, Problems *problems);
 /* The texts in it that may have placeholders. The array borrows them. */

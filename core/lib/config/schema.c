@@ -72,16 +72,14 @@ static cJSON *object_of(cJSON *schema) {
     return schema;
 }
 
-/* A task has the keys of one step, or `steps`; with either, those of `extra`. */
-static cJSON *task_with(const forge_option *extra, const cJSON *definitions) {
+cJSON *schema_of_task(const forge_option *extra, const cJSON *definitions) {
     return schema_if(
         schema_having("steps", NULL),
         schema_of_tables(TABLES(task_keys, inherited_keys, extra), definitions),
         schema_of_tables(TABLES(step_keys, inherited_keys, task_keys, extra), definitions));
 }
 
-/* Each is named after the key that it describes, and comes after those that it refers to. */
-static cJSON *step_definitions(const cJSON *plugins) {
+cJSON *schema_step_definitions(const cJSON *plugins) {
     cJSON *definitions = cJSON_CreateObject();
     json_set(definitions, "runner", plugin_choice(KIND_RUNNER, plugins));
     json_set(definitions, "result", plugin_choice(KIND_EXTRACTOR, plugins));
@@ -93,7 +91,7 @@ static cJSON *step_definitions(const cJSON *plugins) {
 }
 
 static void define_tasks(cJSON *definitions) {
-    json_set(definitions, "build", task_with(repeat_keys, definitions));
+    json_set(definitions, "build", schema_of_task(repeat_keys, definitions));
     const forge_option task = {.name = "build", .type = OPTION_OBJECT};
     json_set(definitions, "tasks", schema_of_map(schema_of_option(&task, TRUE, definitions)));
     cJSON *tests = schema_of_map(schema_of_option(&task, TRUE, definitions));
@@ -104,8 +102,7 @@ static void define_tasks(cJSON *definitions) {
     json_set(definitions, "workflows", schema_of_map(schema_of_option(&names, FALSE, NULL)));
 }
 
-/* Takes `definitions`. */
-static cJSON *document_of(const char *title, const forge_option *keys, cJSON *definitions) {
+cJSON *schema_document(const char *title, const forge_option *keys, cJSON *definitions) {
     cJSON *schema =
         schema_with("$schema", cJSON_CreateString("http://json-schema.org/draft-07/schema#"));
     json_set_text(schema, "title", title);
@@ -125,12 +122,12 @@ cJSON *schema_of_config(const cJSON *plugins) {
                     {"policy", policy_keys},
                     {"archive", archive_keys},
                     {"devices", device_keys}};
-    cJSON *definitions = step_definitions(plugins);
+    cJSON *definitions = schema_step_definitions(plugins);
     json_set(definitions, "store", plugin_choice(KIND_STORE, plugins));
     json_set(definitions, "strategy", plugin_choice(KIND_BISECT, plugins));
     for (size_t i = 0; i < G_N_ELEMENTS(sections); i++)
         json_set(definitions, sections[i].key,
                  schema_of_tables(TABLES(sections[i].table), definitions));
     define_tasks(definitions);
-    return document_of("forge config", top_keys, definitions);
+    return schema_document("forge config", top_keys, definitions);
 }
