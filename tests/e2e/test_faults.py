@@ -12,7 +12,7 @@ from conftest import SOURCE, wait_for
 sys.path.append(str(SOURCE / "tests/bench"))
 from fault_trial import Harness, needs_mounts, plan_for, why_no_mounts  # noqa: E402
 
-SAMPLE = [plan for plan in map(plan_for, range(20)) if not needs_mounts(plan)]
+SAMPLE = [plan_for(seed) for seed in range(20)]
 
 
 @pytest.fixture(scope="module")
@@ -140,4 +140,5 @@ def test_build_that_fills_the_disk_leaves_room_for_the_restore(repo, forge, old)
          "cp -a disk/ops .", "sh", forge.program, "build", "ops", "-c", old, "--in-place"],
         cwd=forge.root, env=forge.env, text=True, capture_output=True)
     assert done.returncode == 0 and "Restored main and your changes" in done.stdout, done.stderr
+    assert "is full, so this run does not count" in done.stderr
     assert repo.snapshot() == before

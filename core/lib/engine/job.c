@@ -348,7 +348,9 @@ static Report *run_logged(Engine *engine, const Job *job, Log *log, GError **err
     g_free(run.recipe);
     cJSON_Delete(run.settings);
     report->seconds = host_clock() - start;
-    return ran ? g_steal_pointer(&report) : NULL;
+    return ran && workspace_check_disks(engine->workspace, report->tail, error)
+               ? g_steal_pointer(&report)
+               : NULL;
 }
 
 static Report *run_whole(Engine *engine, const Job *job, Log *log, GError **error) {
