@@ -100,13 +100,22 @@ def test_copy_that_was_cut_short_is_made_again(repo, forge, old):
     forge("build", "ops", "-c", old)
 
 
-def kill_during_the_build(repo, forge, commit):
-    repo.configure(build={"command": f"touch {forge.root}/started; sleep 60"},
+def kill_during_the_build(repo, forge, commit, first="true"):
+    repo.configure(build={"command": f"{first}; touch {forge.root}/started; sleep 60"},
                    tasks={"next": {"command": "true"}})
     with forge.start("build", "ops", "-c", commit, "--in-place") as process:
         wait_for((forge.root / "started").exists)
         process.send_signal(signal.SIGKILL)
         process.communicate()
+
+
+def test_output_of_a_killed_step_is_not_taken_for_the_users(repo, forge, old):
+    before = repo.snapshot()
+    kill_during_the_build(repo, forge, old, "sleep 0.02; echo generated | tee a-new cache")
+    assert "Moved a-new" in forge("task", "ops", "next").stdout
+    assert "copied in: notes\n" in forge("task", "ops", "next", "-c", old).stdout
+    (repo.path / "cache").unlink()
+    assert repo.snapshot() == before
 
 
 def test_stash_whose_log_was_written_and_not_its_ref(repo, forge, old):

@@ -13,6 +13,7 @@
 #include <sys/prctl.h>
 #include <sys/signalfd.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -245,5 +246,8 @@ void supervisor_main(int socket) {
     if (self.command && self.finish)
         waitpid(self.command, NULL, 0);
     end_everything(&self);
+    /* The time on a lock tells the next command until when the steps of a dead forge ran. */
+    for (size_t i = SUPERVISOR_STDIO; i < self.fd_count; i++)
+        futimens(self.fds[i], NULL);
     _exit(0);
 }
