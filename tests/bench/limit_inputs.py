@@ -142,6 +142,17 @@ INPUTS = [
         f, "cat <<END\n" + "a line of a script for worker {worker}\n" * n + "END\n"), 100),
     Input("text, bytes", lambda f, n: command_of(f, "echo {long}", long="x" * (n - 5)),
           10_000, MB, 15 * MB, "limit of 1 MB"),
+    Input("step, args of 1 MB", lambda f, n: config(
+        f, build=dict(TRUE, args=["{long}"] * n), vars={"long": "x" * (MB - 99)}),
+          0, 4, 400_000, "step expands past the limit of 4 MB"),
+    Input("step, args of 10,000 placeholders", lambda f, n: config(
+        f, build=dict(TRUE, args=["{many}"] * n), vars={"many": "{none}" * 9998, "none": ""}),
+          0, 10, 400_000, "100000 placeholders"),
+    Input("steps that inherit 1 MB", lambda f, n: config(
+        f, build={"steps": [TRUE] * n}, env={"LONG": "x" * MB}),
+          0, 30, 10_000, "limit of 32 MB in all"),
+    Input("cases that expand too far", lambda f, n: one_case(
+        f, command="x" * 2 * MB, matrix={"a": [*range(n)]}), 0, 0, 100_000, "limit of 1 MB"),
     Input("cases", lambda f, n: suites(f, "cases:\n" + "".join(
         f"- id: c{i}\n  command: ./run c{i}\n" for i in range(n))),
           1000, 100_000, 100_001, "limit of 100000 cases"),

@@ -17,7 +17,11 @@ enum {
 
     /* With placeholders replaced. */
     LIMIT_TEXT_BYTES = 1 << 20,
+    LIMIT_STEP_BYTES = 4 << 20,
+    LIMIT_STEP_PLACEHOLDERS = 100000,
     LIMIT_TEXT_PLACEHOLDERS = 10000,
+    LIMIT_PLAN_BYTES = 32 << 20,      /* All steps of a command together, */
+    LIMIT_PLAN_BYTES_PER_STEP = 4096, /* and this much more for each. */
     LIMIT_VARS_DEPTH = 32,
 
     LIMIT_PATTERNS = 100, /* Under one key. */

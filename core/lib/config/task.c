@@ -194,6 +194,7 @@ static Task *task_new(const char *name, const char *path, TaskRole role) {
                    .name = g_strdup(name),
                    .role = role,
                    .steps = g_ptr_array_new_with_free_func(step_free),
+                   .captured_names = g_hash_table_new(g_str_hash, g_str_equal),
                    .repeat = 1,
                    .repeat_aggregate = AGGREGATE_AVG};
     task->type = task->name;
@@ -226,8 +227,13 @@ static Task *fill_task(Task *task, const cJSON *root, const cJSON *node, const f
         step->name = g_strdup(json_text(node, "name", task->name));
         g_ptr_array_add(task->steps, step);
     }
-    EACH (Step, step, task->steps)
+    EACH (Step, step, task->steps) {
         check_step(problems, step);
+        const cJSON *item = NULL;
+        cJSON_ArrayForEach (item, step->capture)
+            if (item->string)
+                g_hash_table_add(task->captured_names, item->string);
+    }
     return task;
 }
 
@@ -257,6 +263,7 @@ Task *task_for_suite(const char *suite) {
 
 void task_free(Task *task) {
     g_ptr_array_unref(task->steps);
+    g_hash_table_unref(task->captured_names);
     g_clear_pointer(&task->captures, g_ptr_array_unref);
     g_free(task->path);
     g_free(task->name);

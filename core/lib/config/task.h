@@ -49,6 +49,7 @@ typedef struct {
     TaskRole role;
     const char *type; /* A test's type; otherwise the name. */
     GPtrArray *steps;
+    GHashTable *captured_names; /* The set of those that a step captures. */
     const cJSON *env;
     const char *source_env;
     gboolean archives; /* It has on_fail. */

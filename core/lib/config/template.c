@@ -158,11 +158,17 @@ static gboolean expand_checkout(Expander *expander, const char **c, size_t lengt
 }
 
 static gboolean is_within_limits(const Expander *expander) {
-    return (expander->out->len <= LIMIT_TEXT_BYTES &&
-            expander->placeholders <= LIMIT_TEXT_PLACEHOLDERS) ||
+    const Scope *scope = expander->scope;
+    size_t bytes = expander->out->len;
+    if (bytes > LIMIT_TEXT_BYTES || expander->placeholders > LIMIT_TEXT_PLACEHOLDERS)
+        return fail(expander->error, ERROR_USAGE,
+                    "the text expands past the limit of %d MB or %d placeholders",
+                    LIMIT_TEXT_BYTES >> 20, LIMIT_TEXT_PLACEHOLDERS);
+    return (scope->bytes + bytes <= LIMIT_STEP_BYTES &&
+            scope->placeholders + expander->placeholders <= LIMIT_STEP_PLACEHOLDERS) ||
            fail(expander->error, ERROR_USAGE,
-                "the text expands past the limit of %d MB or %d placeholders",
-                LIMIT_TEXT_BYTES >> 20, LIMIT_TEXT_PLACEHOLDERS);
+                "with this text, the step expands past the limit of %d MB or %d placeholders",
+                LIMIT_STEP_BYTES >> 20, LIMIT_STEP_PLACEHOLDERS);
 }
 
 static gboolean expand(Expander *expander, const char *text) {
@@ -195,5 +201,8 @@ char *template_expand(const char *text, Expansion how, Scope *scope, GError **er
     g_autoptr(ShellScan) scan = how == EXPAND_SHELL ? shell_scan_new() : NULL;
     Expander expander = {
         .out = out, .scan = scan, .how = how, .scope = scope, .open = open, .error = error};
-    return expand(&expander, text) ? g_string_free(g_steal_pointer(&out), FALSE) : NULL;
+    gboolean expanded = expand(&expander, text);
+    scope->bytes += out->len;
+    scope->placeholders += expander.placeholders;
+    return expanded ? g_string_free(g_steal_pointer(&out), FALSE) : NULL;
 }

@@ -23,6 +23,7 @@ struct Scope {
     char *(*relocate)(Scope *scope, const char *path);
     /* The spellings of the checkout's folder, which are relocated wherever the config has them. */
     const char *const *checkouts;
+    size_t bytes, placeholders; /* Expanded so far, since a step has limits of its own. */
 };
 
 gboolean template_is_name(const char *text);

@@ -67,6 +67,8 @@ void captures_forget(Engine *engine, const Step *step) {
 
 static const Step *latest_capturing(const Task *task, const Step *before, const char *name) {
     const Step *lender = NULL;
+    if (!g_hash_table_contains(task->captured_names, name))
+        return NULL;
     EACH (Step, step, task->steps) {
         if (step == before)
             break;

@@ -1,9 +1,15 @@
 #include "engine/precheck.h"
 
 #include "base/error.h"
+#include "base/limits.h"
 #include "base/list.h"
 #include "base/text.h"
 #include "engine/plan.h"
+
+#include <string.h>
+
+/* What a placeholder or a variable of the environment counts for, beside its text. */
+enum { ITEM_BYTES = 32 };
 
 Precheck precheck_start(Engine *engine, gboolean lenient) {
     return (Precheck){engine,
@@ -11,7 +17,8 @@ Precheck precheck_start(Engine *engine, gboolean lenient) {
                       g_ptr_array_new_with_free_func((GDestroyNotify)plan_free),
                       string_map_new(),
                       string_map_new(),
-                      g_hash_table_new(g_str_hash, g_str_equal)};
+                      g_hash_table_new(g_str_hash, g_str_equal),
+                      LIMIT_PLAN_BYTES};
 }
 
 void precheck_clear(Precheck *precheck) {
@@ -27,6 +34,20 @@ static void begin(Resolver *resolver, const Precheck *precheck, const Task *task
     resolver->used = precheck->used;
     resolver->missing = string_map_new();
     resolver->pending = precheck->pending;
+}
+
+/* Steps multiply what they inherit, and a matrix its steps. `plan` may be NULL. */
+static void charge(Precheck *precheck, const Resolver *resolver, const Plan *plan,
+                   Problems *problems) {
+    size_t bytes = resolver->scope.bytes + ITEM_BYTES * resolver->scope.placeholders;
+    if (plan)
+        EACH (char, variable, plan->env)
+            bytes += strcspn(variable, "=") + ITEM_BYTES;
+    precheck->room += LIMIT_PLAN_BYTES_PER_STEP - (gint64)bytes;
+    if (precheck->room < 0)
+        problems_add(problems, resolver->step->node, resolver->step->path,
+                     "with this, the steps expand past the limit of %d MB in all",
+                     LIMIT_PLAN_BYTES >> 20);
 }
 
 /* Each missing variable is reported where it is first used. */
@@ -65,6 +86,7 @@ static gboolean check_step(Precheck *precheck, const Task *task, const Step *ste
     /* An unknown extractor is reported already, in other words. */
     gboolean told = cause && step->extractor.name &&
                     !plugin_find(engine->host, KIND_EXTRACTOR, step->extractor.name, NULL);
+    charge(precheck, &resolver, plan, problems);
     end(&resolver, precheck, told ? NULL : cause, problems);
     precheck_expect_captures(precheck, step);
     return !cause || error_code(cause) == ERROR_USAGE || fail_with(error, &cause);
@@ -89,7 +111,7 @@ gboolean precheck_job(Precheck *precheck, const Job *job, Problems *problems, GE
         return FALSE;
     gboolean first = TRUE;
     EACH (Step, step, job->task->steps) {
-        if (!job_includes(job, step))
+        if (precheck->room < 0 || !job_includes(job, step))
             continue;
         if (!check_step(precheck, job->task, step, first, problems, error))
             return FALSE;
@@ -100,11 +122,14 @@ gboolean precheck_job(Precheck *precheck, const Job *job, Problems *problems, GE
 
 gboolean precheck_text(Precheck *precheck, const Task *task, const Step *step, const char *key,
                        const char *text, Problems *problems) {
+    if (precheck->room < 0)
+        return FALSE;
     Resolver resolver;
     begin(&resolver, precheck, task, step, NULL);
     g_autoptr(GError) cause = NULL;
     g_autofree char *expanded = resolve_text(&resolver, key, text, EXPAND_TEXT, &cause);
     gboolean known = expanded && !g_hash_table_size(resolver.missing);
+    charge(precheck, &resolver, NULL, problems);
     end(&resolver, precheck, cause, problems);
     return known;
 }

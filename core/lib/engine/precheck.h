@@ -10,6 +10,7 @@ typedef struct {
     GHashTable *used;    /* The variables that they use, with their values. */
     GHashTable *missing; /* Those that have none. */
     GHashTable *pending; /* Those that the jobs so far capture. */
+    gint64 room; /* For expanded text. Below zero, that is reported and nothing more is checked. */
 } Precheck;
 
 Precheck precheck_start(Engine *engine, gboolean lenient);

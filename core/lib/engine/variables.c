@@ -159,7 +159,9 @@ static char *relocate(Scope *scope, const char *path) {
 void resolver_init(Resolver *resolver, Engine *engine, const Task *task, const Step *step,
                    Place *place) {
     *resolver =
-        (Resolver){.scope = {find, relocate, (const char *const *)engine->workspace->spellings},
+        (Resolver){.scope = {.find = find,
+                             .relocate = relocate,
+                             .checkouts = (const char *const *)engine->workspace->spellings},
                    .engine = engine,
                    .task = task,
                    .step = step,
@@ -194,6 +196,8 @@ char *resolve_in_checkout(Resolver *resolver, const char *key, const char *text,
     Resolver unmoved = *resolver;
     unmoved.scope.relocate = NULL;
     g_autofree char *path = resolve_text(&unmoved, key, text, how, error);
+    resolver->scope.bytes = unmoved.scope.bytes;
+    resolver->scope.placeholders = unmoved.scope.placeholders;
     if (!path)
         return NULL;
     gboolean in_home = path_below("~", path) != NULL;
