@@ -1,4 +1,4 @@
-#include "cli.h"
+#include "frame/cli.h"
 
 extern const Command command_init, command_list, command_show, command_validate, command_build,
     command_test, command_run, command_task, command_workflow, command_compare, command_bisect,

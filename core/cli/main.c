@@ -4,9 +4,9 @@
 #include "base/text.h"
 #include "daemon/assignment.h"
 #include "daemon/submit.h"
-#include "help.h"
+#include "frame/help.h"
+#include "frame/signals.h"
 #include "host/trace.h"
-#include "signals.h"
 
 #include <fcntl.h>
 #include <string.h>

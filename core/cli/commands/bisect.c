@@ -1,10 +1,10 @@
 #include "base/error.h"
 #include "bisect/graph.h"
-#include "bisect_view.h"
-#include "chronicle.h"
 #include "engine/checkout.h"
+#include "run/bisect_view.h"
 #include "suite/probe_case.h"
 #include "suite/suite.h"
+#include "trends/chronicle.h"
 
 #include <math.h>
 

@@ -1,5 +1,5 @@
 #include "base/list.h"
-#include "session.h"
+#include "frame/session.h"
 
 /* The state folder of the named repository, or those of all. */
 static GPtrArray *find_folders(const Cli *cli, GError **error) {

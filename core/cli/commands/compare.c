@@ -2,7 +2,7 @@
 #include "engine/checkout.h"
 #include "engine/duel.h"
 #include "host/trace.h"
-#include "testing.h"
+#include "run/testing.h"
 
 enum { DEFAULT_MOST_RUNS = 48 };
 

@@ -1,8 +1,8 @@
 #include "base/error.h"
-#include "cli.h"
 #include "daemon/link.h"
 #include "daemon/queue.h"
 #include "daemon/server.h"
+#include "frame/cli.h"
 
 enum { DEFAULT_JOBS = 4 };
 

@@ -1,6 +1,6 @@
 #include "base/error.h"
 #include "base/text.h"
-#include "cli.h"
+#include "frame/cli.h"
 #include "host/process.h"
 
 #include <pwd.h>

@@ -2,9 +2,9 @@
 
 #include "base/error.h"
 #include "base/list.h"
-#include "cli.h"
+#include "frame/cli.h"
 #include "host/files.h"
-#include "results_view.h"
+#include "run/results_view.h"
 
 typedef struct {
     const forge_option *option;

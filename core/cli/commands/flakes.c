@@ -1,7 +1,7 @@
 #include "base/list.h"
+#include "frame/table.h"
 #include "suite/history.h"
 #include "suite/suite.h"
-#include "table.h"
 
 #include <string.h>
 

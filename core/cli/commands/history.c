@@ -1,6 +1,6 @@
 #include "base/error.h"
 #include "base/list.h"
-#include "history_view.h"
+#include "trends/history_view.h"
 
 static void describe_shift(const Session *session, const Trend *trend, const LevelShift *shift,
                            cJSON *entry) {

@@ -2,7 +2,7 @@
 #include "base/list.h"
 #include "base/text.h"
 #include "config/catalog.h"
-#include "session.h"
+#include "frame/session.h"
 
 #include <string.h>
 

@@ -1,8 +1,8 @@
 #include "base/list.h"
 #include "base/text.h"
 #include "config/catalog.h"
-#include "session.h"
-#include "table.h"
+#include "frame/session.h"
+#include "frame/table.h"
 
 static void add_config(Table *table, cJSON *entry, const Config *config) {
     g_autoptr(GPtrArray) tasks = g_ptr_array_new();

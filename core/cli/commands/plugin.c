@@ -3,11 +3,11 @@
 #include "base/error.h"
 #include "base/list.h"
 #include "base/text.h"
-#include "cli.h"
+#include "frame/cli.h"
+#include "frame/signals.h"
+#include "frame/table.h"
 #include "host/options.h"
 #include "results/extract.h"
-#include "signals.h"
-#include "table.h"
 
 enum { LOAD_SECONDS = 5 };
 

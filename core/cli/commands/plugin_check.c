@@ -1,9 +1,9 @@
 /* Runs each conformance check in a child process, which alone loads the plugin. */
 #include "base/text.h"
 #include "base/watchdog.h"
-#include "cli.h"
 #include "conformance/conformance.h"
-#include "signals.h"
+#include "frame/cli.h"
+#include "frame/signals.h"
 
 #include <fcntl.h>
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 #include "base/error.h"
 #include "base/list.h"
 #include "base/text.h"
-#include "cli.h"
+#include "frame/cli.h"
 #include "host/plugin.h"
 
 #include <fcntl.h>

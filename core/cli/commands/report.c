@@ -1,7 +1,7 @@
 #include "base/error.h"
-#include "chronicle.h"
 #include "report/bulletin.h"
 #include "report/render.h"
+#include "trends/chronicle.h"
 
 #include <stdlib.h>
 #include <string.h>

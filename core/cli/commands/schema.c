@@ -1,7 +1,7 @@
 #include "base/error.h"
 #include "base/list.h"
-#include "cli.h"
-#include "signals.h"
+#include "frame/cli.h"
+#include "frame/signals.h"
 #include "suite/suite_schema.h"
 
 enum { LOAD_SECONDS = 5 };

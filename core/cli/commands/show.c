@@ -1,5 +1,5 @@
 #include "base/text.h"
-#include "session.h"
+#include "frame/session.h"
 
 static void mask_strings(cJSON *node) {
     if (cJSON_IsString(node))

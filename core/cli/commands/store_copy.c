@@ -1,8 +1,8 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "config/keys.h"
-#include "results/copy.h"
-#include "session.h"
+#include "frame/session.h"
+#include "store/copy.h"
 
 /* Option tables read every scalar as text. */
 static void spell_scalars(cJSON *node) {

@@ -1,4 +1,4 @@
-#include "pipeline.h"
+#include "run/pipeline.h"
 
 static gboolean run(Cli *cli, GError **error) {
     g_autoptr(Session) session = pipeline_open(cli, error);

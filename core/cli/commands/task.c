@@ -1,5 +1,5 @@
 #include "base/error.h"
-#include "pipeline.h"
+#include "run/pipeline.h"
 
 static gboolean run(Cli *cli, GError **error) {
     g_autoptr(Session) session = pipeline_open(cli, error);

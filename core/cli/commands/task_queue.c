@@ -1,8 +1,8 @@
 /* `task list`, `show`, `wait`, `cancel` and `resume`: the daemon's tasks. */
 #include "base/error.h"
-#include "cli.h"
 #include "daemon/link.h"
 #include "daemon/queue.h"
+#include "frame/cli.h"
 
 #include <fcntl.h>
 #include <unistd.h>

@@ -1,5 +1,5 @@
 /* `test`, and `run`, which is the same after a build. */
-#include "pipeline.h"
+#include "run/pipeline.h"
 
 static gboolean run_test(Cli *cli, gboolean builds, GError **error) {
     g_autoptr(Session) session = pipeline_open(cli, error);

@@ -1,8 +1,8 @@
 #include "host/trace.h"
 
 #include "base/error.h"
-#include "cli.h"
-#include "table.h"
+#include "frame/cli.h"
+#include "frame/table.h"
 
 static gboolean run(Cli *cli, GError **error) {
     const char *id = cli_operand(cli, 0);

@@ -1,6 +1,6 @@
 #include "base/list.h"
 #include "host/trace.h"
-#include "pipeline.h"
+#include "run/pipeline.h"
 
 static gboolean run(Cli *cli, GError **error) {
     g_autoptr(Session) session = pipeline_open(cli, error);

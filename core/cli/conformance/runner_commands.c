@@ -1,7 +1,7 @@
 /* A runner must run a command as this machine would, and end all of it when told to. */
 #include "stage.h"
 
-#include "signals.h"
+#include "frame/signals.h"
 
 #include <errno.h>
 #include <string.h>

@@ -4,8 +4,8 @@
 
 #include "base/list.h"
 #include "base/text.h"
-#include "results/rows.h"
-#include "signals.h"
+#include "frame/signals.h"
+#include "store/rows.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 /* The side of a forge process that the daemon started for a task. */
 #pragma once
 
-#include "cli.h"
+#include "frame/cli.h"
 #include "host/lock.h"
 
 typedef struct {

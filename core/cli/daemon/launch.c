@@ -1,7 +1,7 @@
 #include "launch.h"
 
 #include "base/list.h"
-#include "cli.h"
+#include "frame/cli.h"
 #include "queue.h"
 
 #include <fcntl.h>

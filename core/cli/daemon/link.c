@@ -1,7 +1,7 @@
 #include "link.h"
 
 #include "base/error.h"
-#include "cli.h"
+#include "frame/cli.h"
 #include "queue.h"
 
 #include <fcntl.h>

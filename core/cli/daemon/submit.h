@@ -1,6 +1,6 @@
 /* --daemon: checks a command, and queues it. */
 #pragma once
 
-#include "cli.h"
+#include "frame/cli.h"
 
 gboolean submit(Cli *cli, const Command *command, char **argv, GError **error);

@@ -2,7 +2,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "signals.h"
+#include "frame/signals.h"
 
 /* For a child that has been asked to stop, as a runner is when its time is up. */
 enum { GRACE_SECONDS = 3 };

@@ -1,8 +1,8 @@
 /* The checks of forge doctor. Each says what it found, and if that is wrong, how to fix it. */
 #pragma once
 
-#include "cli.h"
 #include "engine/engine.h"
+#include "frame/cli.h"
 
 typedef enum {
     HEALTH_OK,

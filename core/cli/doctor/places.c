@@ -6,7 +6,7 @@
 #include "base/list.h"
 #include "base/text.h"
 #include "engine/plan.h"
-#include "results/store.h"
+#include "store/store.h"
 #include "suite/suite.h"
 
 #include <errno.h>

@@ -1,7 +1,7 @@
 /* What may stand at the cursor of a command line. Nothing here knows of a shell. */
 #pragma once
 
-#include "cli.h"
+#include "frame/cli.h"
 
 typedef enum {
     OFFER_WORDS,

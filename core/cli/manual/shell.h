@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "cli.h"
+#include "frame/cli.h"
 
 typedef enum { SHELL_BASH, SHELL_ZSH } Shell;
 

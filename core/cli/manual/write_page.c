@@ -1,5 +1,5 @@
 /* A program of the build: write-page TEMPLATE PAGE fills the man page from the tables of --help. */
-#include "cli.h"
+#include "frame/cli.h"
 
 #include <string.h>
 

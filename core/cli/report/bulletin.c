@@ -2,9 +2,9 @@
 
 #include "base/list.h"
 #include "base/text.h"
-#include "chronicle.h"
 #include "red.h"
 #include "render.h"
+#include "trends/chronicle.h"
 
 #include <string.h>
 

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "commits.h"
-#include "session.h"
+#include "frame/session.h"
 
 typedef struct {
     const Session *session;

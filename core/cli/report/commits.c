@@ -1,7 +1,7 @@
 #include "commits.h"
 
 #include "base/list.h"
-#include "chronicle.h"
+#include "trends/chronicle.h"
 #include "workspace/subjects.h"
 
 #include <string.h>

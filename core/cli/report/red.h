@@ -2,7 +2,7 @@
 #pragma once
 
 #include "bulletin.h"
-#include "chronicle.h"
+#include "trends/chronicle.h"
 
 /* Describes a failing streak and its next step. `flag` is FLAG_TYPE or FLAG_CASE. */
 void red_describe(const Bulletin *bulletin, const Streak *streak, Flag flag, const char *test,

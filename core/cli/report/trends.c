@@ -1,7 +1,7 @@
 /* "tracks", "trends", and "regressions": the changes for the worse that have not been undone. */
 #include "base/list.h"
-#include "chronicle.h"
 #include "culprit.h"
+#include "trends/chronicle.h"
 
 #include <math.h>
 

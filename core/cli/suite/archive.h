@@ -4,7 +4,7 @@
 #include "engine/log.h"
 #include "engine/variables.h"
 #include "fixtures.h"
-#include "session.h"
+#include "frame/session.h"
 
 /* For one run. Threads may share it. */
 typedef struct Archive Archive;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cases.h"
-#include "results/store.h"
+#include "store/store.h"
 
 typedef struct {
     GString *runs;    /* '.' or 'F' for each first attempt, the newest first. */

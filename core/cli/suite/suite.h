@@ -3,8 +3,8 @@
 
 #include "cases.h"
 #include "engine/precheck.h"
+#include "frame/session.h"
 #include "junit.h"
-#include "session.h"
 
 /* Reads the suite files of the tree in use or, if that has none or `from_checkout`, the user's. */
 Cases *suite_load(const Engine *engine, gboolean from_checkout, GError **error);

@@ -1,7 +1,7 @@
 /* A run of cases, for people. */
 #pragma once
 
-#include "screen.h"
+#include "frame/screen.h"
 #include "verdict.h"
 
 /* `left_out` holds the ids of required cases that did not run. */

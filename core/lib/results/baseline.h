@@ -2,7 +2,7 @@
 #pragma once
 
 #include "results/measurement.h"
-#include "results/store.h"
+#include "store/store.h"
 
 /* What two runs must share, beside their unit. */
 typedef struct {

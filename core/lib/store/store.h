@@ -1,7 +1,7 @@
 /* Records, and the store plugin that keeps them. */
 #pragma once
 
-#include "results/link.h"
+#include "store/link.h"
 
 typedef struct Store Store;
 

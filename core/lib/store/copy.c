@@ -1,9 +1,9 @@
 /* Each append waits for the disk. Several contexts append at once so that they share the waits. */
-#include "results/copy.h"
+#include "store/copy.h"
 
 #include "base/error.h"
 #include "base/json.h"
-#include "results/rows.h"
+#include "store/rows.h"
 
 enum { MOST_WRITERS = 16, RECORDS_PER_WRITER = 64 };
 /* So many in a row are the target's fault, and not the records'. */

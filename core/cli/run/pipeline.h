@@ -1,7 +1,7 @@
 /* Runs a session's jobs in order: the body of build, test, run, task and workflow. */
 #pragma once
 
-#include "session.h"
+#include "frame/session.h"
 
 /* Opens the session on --commit if that is given. */
 Session *pipeline_open(Cli *cli, GError **error);

@@ -1,8 +1,8 @@
 /* Results as tables. */
 #pragma once
 
+#include "frame/screen.h"
 #include "results/compare.h"
-#include "screen.h"
 
 void view_results(Screen *screen, const Measurement *measurement);
 /* `changes` holds Change. `regression` is the percentage that they were judged against. */

@@ -1,7 +1,7 @@
 /* Records that their store could not take, kept in outbox/<address>/<repo>/ until it can. */
 #pragma once
 
-#include "results/link.h"
+#include "store/link.h"
 
 /* Names the store that a link leads to. It holds no password, and a new password keeps it. */
 char *outbox_address(const StoreLink *link);

@@ -1,7 +1,7 @@
 #include "results_view.h"
 
 #include "base/list.h"
-#include "table.h"
+#include "frame/table.h"
 
 #include <math.h>
 

@@ -1,4 +1,4 @@
-#include "results/rows.h"
+#include "store/rows.h"
 
 #include <string.h>
 

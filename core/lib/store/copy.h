@@ -1,7 +1,7 @@
 /* Copies a repository's history from one store to another, byte for byte. */
 #pragma once
 
-#include "results/store.h"
+#include "store/store.h"
 
 typedef struct {
     guint copied;

@@ -1,4 +1,4 @@
-#include "results/link.h"
+#include "store/link.h"
 
 #include "base/error.h"
 

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "engine/job.h"
+#include "frame/session.h"
 #include "results_view.h"
-#include "session.h"
 
 typedef struct {
     Session *session;

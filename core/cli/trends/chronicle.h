@@ -2,8 +2,8 @@
 #pragma once
 
 #include "bisect/bisect.h"
+#include "frame/session.h"
 #include "history/streak.h"
-#include "session.h"
 
 enum { SHORT_ID = 12 };
 

@@ -1,11 +1,11 @@
-#include "results/store.h"
+#include "store/store.h"
 
 #include "base/error.h"
 #include "base/list.h"
 #include "base/text.h"
 #include "host/trace.h"
-#include "results/outbox.h"
-#include "results/rows.h"
+#include "store/outbox.h"
+#include "store/rows.h"
 
 enum { RECORD_FORMAT = 1 };
 

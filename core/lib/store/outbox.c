@@ -1,12 +1,12 @@
 /* Needs no lock: a file appears whole, is removed only once the store has it, and may be delivered
  * twice, since appends are idempotent. */
-#include "results/outbox.h"
+#include "store/outbox.h"
 
 #include "base/error.h"
 #include "base/list.h"
 #include "base/text.h"
 #include "host/options.h"
-#include "results/rows.h"
+#include "store/rows.h"
 
 #include <unistd.h>
 

@@ -2,7 +2,7 @@
 
 #include "base/list.h"
 #include "base/text.h"
-#include "table.h"
+#include "frame/table.h"
 
 #include <math.h>
 
