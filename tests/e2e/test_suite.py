@@ -1,9 +1,11 @@
 """Suites: cases, the verdict, flake classes, the archive and tracing."""
+import contextlib
 import datetime
 import json
 import random
 import shlex
 import signal
+import sqlite3
 import time
 from pathlib import Path
 from xml.etree import ElementTree
@@ -469,3 +471,13 @@ def test_repositories_with_one_correlation_id_share_no_folder(repo, forge):
         case, = forge.json("suite", "ops", "--correlation-id", "p1", status=1)["cases"]
         folders.append(Path(case["artifact_dir"]).parts[-3:-1])
     assert folders == [("p1", "a"), ("p1.two", "a")]
+
+
+def test_suite_runs_while_its_store_is_down(repo, forge):
+    repo.commit({"e2e.yaml": "cases: [{id: add, command: 'true'}]"})
+    repo.configure(suites="e2e.yaml", store={"type": "sqlite", "timeout": 1})
+    forge("suite", "ops")
+    with contextlib.closing(sqlite3.connect(forge.home / "results.db")) as database:
+        database.executescript("PRAGMA locking_mode = EXCLUSIVE; BEGIN EXCLUSIVE")
+        assert "without their earlier runs" in forge("suite", "ops").stderr
+    assert forge.json("flakes", "ops")["cases"][0]["runs"] == 2

@@ -1,5 +1,6 @@
 """Other commits are built without touching the checkout, and no stale build is tested."""
 import signal
+import subprocess
 
 import pytest
 from conftest import Repo, measuring, wait_for
@@ -322,3 +323,17 @@ def test_forge_inside_a_step_does_not_wait_for_ever(repo, forge):
     repo.configure(build={"command": f"cd ..; {forge.program} test ops"},
                    tests={"accuracy": {"command": "true"}})
     assert "would wait for it for ever" in forge("build", "ops", status=1).stderr
+
+
+def test_incremental_build_survives_a_change_that_it_ignores(repo, forge):
+    repo.commit({"Makefile": "all: lib tool\nlib tool: %: %.c\n\tcp $< $@\n", "lib.c": 1,
+                 "tool.c": 1, ".gitignore": "lib\ntool\n"})
+    repo.configure(build={"command": "make", "artifacts": ["lib", "tool"]})
+    subprocess.run(["make"], cwd=repo.path, check=True, capture_output=True)
+    for change in [{}, {"README": "More"}, {"tool.c": 2}]:
+        repo.commit(change)
+        assert len(forge.json("build", "ops")["artifacts"]) == 2
+    assert "dating" not in forge("build", "ops").stdout
+    repo.commit({"Makefile": "all:\n\t-false\n", "lib.c": 2})
+    assert "lib is stale" in forge("build", "ops", status=1).stderr
+    assert (repo.read("lib"), repo.read("tool")) == ("1", "2")

@@ -72,7 +72,7 @@ static gboolean run(Cli *cli, GError **error) {
     const Policy *policy = &session->config->policy;
     g_autoptr(GHashTable) histories =
         history_read(session->store, session->config, cases->cases, policy->flake_window, error);
-    if (!histories)
+    if (*error)
         return FALSE;
     cJSON_AddArrayToObject(cli->document, "cases");
     cJSON_AddArrayToObject(cli->document, "join");

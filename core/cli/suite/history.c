@@ -46,9 +46,8 @@ GHashTable *history_read(Store *store, const Config *config, GPtrArray *cases, g
     Reader reader = {histories, most, cases->len,
                      MIN(config->policy.flake_window, G_MAXUINT16) * RECORDS_FOR_EACH_RUN};
     forge_query query = {sizeof query, config->name, "suite", NULL, NULL};
-    return store_visit(store, &query, NULL, read_record, &reader, error)
-               ? g_steal_pointer(&histories)
-               : NULL;
+    store_visit(store, &query, NULL, read_record, &reader, error);
+    return g_steal_pointer(&histories);
 }
 
 double history_failure_rate(const History *history) {

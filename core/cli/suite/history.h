@@ -9,7 +9,7 @@ typedef struct {
     gboolean was_red; /* Its newest run did not recover, or was critical. */
 } History;
 
-/* A History for each id of `cases`, of `most` runs at most. */
+/* A History for each id of `cases`, of `most` runs at most. If *error is set, they lack some. */
 GHashTable *history_read(Store *store, const Config *config, GPtrArray *cases, guint most,
                          GError **error);
 double history_failure_rate(const History *history);

@@ -52,27 +52,30 @@ static gboolean passes(const Filter *filter, const Case *item) {
 }
 
 /* A word that matches nothing is a typo, even where others match. */
+/* The words that a filter could have been given. */
+static GPtrArray *known_words(const Filter *filter, const Cases *cases) {
+    g_autoptr(GHashTable) known = g_hash_table_new(g_str_hash, g_str_equal);
+    EACH (Case, item, cases->cases)
+        if (filter->matches == case_is_named)
+            g_hash_table_add(known, item->id);
+        else
+            EACH (char, tag, item->definition->tags)
+                g_hash_table_add(known, tag);
+    return filter->matches == is_in_suite ? g_ptr_array_ref(cases->names) : string_map_keys(known);
+}
+
 static gboolean check_words(const Filter *filter, const Cases *cases, GError **error) {
     if (!filter->wanted)
         return TRUE;
     EACH (char, word, filter->wanted) {
-        g_autoptr(GPtrArray) known = g_ptr_array_new();
         gboolean found = FALSE;
-        EACH (Case, item, cases->cases) {
-            found |= filter->matches(item, word);
-            if (filter->matches == case_is_named)
-                g_ptr_array_add(known, item->id);
-            else if (filter->matches == has_tag)
-                EACH (char, tag, item->definition->tags)
-                    if (!strings_contain(known, tag))
-                        g_ptr_array_add(known, tag);
-        }
-        g_autofree char *offer =
-            found ? NULL
-                  : text_offer(word, "there are",
-                               filter->matches == is_in_suite ? cases->names : known);
-        if (!found)
-            return fail(error, ERROR_USAGE, "there is no %s '%s'%s", filter->what, word, offer);
+        EACH (Case, item, cases->cases)
+            found = found || filter->matches(item, word);
+        if (found)
+            continue;
+        g_autoptr(GPtrArray) known = known_words(filter, cases);
+        g_autofree char *offer = text_offer(word, "there are", known);
+        return fail(error, ERROR_USAGE, "there is no %s '%s'%s", filter->what, word, offer);
     }
     return TRUE;
 }
@@ -80,7 +83,7 @@ static gboolean check_words(const Filter *filter, const Cases *cases, GError **e
 static gboolean keep_failed(const Session *session, GPtrArray *selected, GError **error) {
     g_autoptr(GHashTable) histories =
         history_read(session->store, session->config, selected, 1, error);
-    if (!histories)
+    if (*error)
         return FALSE;
     g_autoptr(GPtrArray) all = g_ptr_array_copy(selected, NULL, NULL);
     g_ptr_array_set_size(selected, 0);
@@ -188,9 +191,14 @@ gboolean suite_run(const Session *session, Suites *suites, const Task *task, cJS
     GPtrArray *selected = g_hash_table_lookup(suites->selections, task);
     const Cli *cli = session->cli;
     const Policy *policy = &session->config->policy;
+    g_autoptr(GError) unread = NULL;
     g_autoptr(GHashTable) histories = history_read(session->store, session->config, selected,
-                                                   MAX(policy->flake_window - 1, 1), error);
-    g_autoptr(cJSON) started = histories ? start_record(session, selected->pdata[0], error) : NULL;
+                                                   MAX(policy->flake_window - 1, 1), &unread);
+    /* Earlier runs give the classes, and never the verdict. */
+    if (unread)
+        host_say(cli->host, SAY_WARNING, "the cases are classed without their earlier runs: %s",
+                 unread->message);
+    g_autoptr(cJSON) started = start_record(session, selected->pdata[0], error);
     if (!started)
         return FALSE;
     g_autoptr(Archive) archive = archive_new(session, started);

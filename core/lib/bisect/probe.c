@@ -22,10 +22,6 @@ enum { JOURNAL_SECONDS = 7 * 24 * 3600 };
 static const char *const status_names[] = {"passed", "failed", "failed_aside", "timed_out",
                                            "untestable"};
 
-const char *probe_status_name(ProbeStatus status) {
-    return status_names[status];
-}
-
 static void probe_free(Probe *probe) {
     g_free(probe->commit);
     g_clear_pointer(&probe->measurement, measurement_free);
@@ -44,10 +40,7 @@ cJSON *probe_to_json(const Probe *probe) {
     json_set_text(entry, "status", status_names[probe->status]);
     measurement_to_json(probe->unscaled ? probe->unscaled : probe->measurement, entry);
     cJSON_DeleteItemFromObjectCaseSensitive(entry, "samples");
-    cJSON *higher = cJSON_AddObjectToObject(entry, "higher_is_better");
-    EACH (Series, series, probe->measurement->series)
-        if (series->better == FORGE_HIGHER_IS_BETTER)
-            cJSON_AddTrueToObject(higher, series->name);
+    measurement_directions_to_json(probe->measurement, entry);
     cJSON_AddBoolToObject(entry, "judged", probe->judged);
     json_set_text(entry, "failure", probe->failure);
     json_set_text(entry, "log", probe->log);
@@ -81,10 +74,6 @@ static Probe *probe_from_json(const cJSON *entry) {
         probe->status++;
     if (!probe->commit || !probe->measurement)
         return NULL;
-    const cJSON *higher = json_get(entry, "higher_is_better");
-    EACH (Series, series, probe->measurement->series)
-        series->better =
-            json_is_true(higher, series->name) ? FORGE_HIGHER_IS_BETTER : FORGE_LOWER_IS_BETTER;
     return g_steal_pointer(&probe);
 }
 

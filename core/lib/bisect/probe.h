@@ -79,5 +79,4 @@ void prober_forget(Prober *prober);
 double prober_build_seconds(const Prober *prober);
 double prober_test_seconds(const Prober *prober);
 
-const char *probe_status_name(ProbeStatus status);
 cJSON *probe_to_json(const Probe *probe);

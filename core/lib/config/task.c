@@ -281,6 +281,15 @@ gboolean task_has_result(const Task *task) {
     return FALSE;
 }
 
+forge_direction task_direction(const Task *task) {
+    EACH (Step, step, task->steps) {
+        forge_direction chosen = extractor_direction(step->extractor.options);
+        if (chosen)
+            return chosen;
+    }
+    return task_is_accuracy(task) ? FORGE_NO_DIRECTION : FORGE_LOWER_IS_BETTER;
+}
+
 gboolean task_is_measured(const Task *task) {
     return task->role == TASK_TEST && !task_is_accuracy(task) && task_has_result(task);
 }

@@ -72,6 +72,9 @@ void task_free(Task *task);
 gboolean task_is_accuracy(const Task *task);
 gboolean task_has_result(const Task *task);
 gboolean task_takes_device(const Task *task);
+/* Which way is better by the config alone. An accuracy figure may be an error or a score, so it has
+ * no direction until the config gives one. */
+forge_direction task_direction(const Task *task);
 /* A test that is judged by its numbers. */
 gboolean task_is_measured(const Task *task);
 

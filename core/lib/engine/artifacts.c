@@ -79,6 +79,24 @@ gboolean artifacts_check(const Plan *plan, GPtrArray *before, GPtrArray *found, 
     return after != NULL;
 }
 
+GPtrArray *artifacts_unwritten(const Plan *plan, GPtrArray *before, GError **error) {
+    g_autoptr(GPtrArray) after = artifacts_list(plan, error);
+    GPtrArray *unwritten = after ? g_ptr_array_new() : NULL;
+    for (guint i = 0; after && i < before->len; i++)
+        EACH (PlaceFile, file, (GPtrArray *)before->pdata[i])
+            if (is_direct(file) && file->bytes && place_listing_has(after->pdata[i], file))
+                g_ptr_array_add(unwritten, file);
+    return unwritten;
+}
+
+gboolean artifacts_restate(const Plan *plan, PlaceFile *file, GError **error) {
+    g_autofree char *pattern = path_escape_glob(file->path);
+    g_autoptr(GPtrArray) now = place_stat(plan->place, pattern, error);
+    if (now && now->len)
+        file->version = ((PlaceFile *)now->pdata[0])->version;
+    return now != NULL;
+}
+
 gboolean artifacts_discard(const Engine *engine, const Plan *plan, GPtrArray **before,
                            GError **error) {
     if (!plan->place->mirrors && engine->workspace->mode != TREE_PRIVATE) {

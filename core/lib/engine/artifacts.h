@@ -11,6 +11,11 @@ GPtrArray *artifacts_list(const Plan *plan, GError **error);
  * accept old files. Fetches them, and adds their local paths to `found`. */
 gboolean artifacts_check(const Plan *plan, GPtrArray *before, GPtrArray *found, Harvest *harvest,
                          GError **error);
+/* The items of `before`, borrowed, that an artifact names itself and that are still as they were.
+ */
+GPtrArray *artifacts_unwritten(const Plan *plan, GPtrArray *before, GError **error);
+/* Gives such an item the version that its file has now. */
+gboolean artifacts_restate(const Plan *plan, PlaceFile *file, GError **error);
 /* After an attempt that was cut off: removes the artifacts that were not there `before`, which may
  * be half written. In the user's own tree it removes nothing, and makes them old. */
 gboolean artifacts_discard(const Engine *engine, const Plan *plan, GPtrArray **before,

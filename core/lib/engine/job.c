@@ -198,8 +198,9 @@ static gboolean perform(Run *run, const Plan *step_plan, Stamp **stamp, GError *
     if (run->job->task->source_env &&
         (!source(run, step_plan, &outcome.sourced, error) || !outcome.sourced))
         return run->report->unprepared;
-    engine_say(run->engine, SAY_INFO, "    Command: %s\n    Directory: %s", step_plan->command,
-               step_plan->dir);
+    if (run->report->runs == 1)
+        engine_say(run->engine, SAY_INFO, "    Command: %s\n    Directory: %s", step_plan->command,
+                   step_plan->dir);
     if (!artifacts_declare(run->engine, step_plan, error) ||
         (*stamp && !stamp_void(*stamp, error)) || !step_run(&outcome, error))
         return FALSE;
@@ -257,11 +258,8 @@ static gboolean watch_results(Run *run, GError **error) {
     return TRUE;
 }
 
-/* An accuracy figure may be an error or a score, so only the config can give it a direction. */
 static void settle_directions(const Task *task, Measurement *results) {
-    gboolean directed = !task_is_accuracy(task);
-    EACH (Step, step, task->steps)
-        directed |= json_get(step->extractor.options, "better") != NULL;
+    gboolean directed = task_direction(task) != FORGE_NO_DIRECTION;
     EACH (Series, series, results->series)
         series->better = !directed        ? FORGE_NO_DIRECTION
                          : series->better ? series->better
@@ -398,32 +396,4 @@ Report *job_run(Engine *engine, const Job *job, GError **error) {
     log_line(log, "\nResult: %s%s", report->failure ? "failed: " : "success",
              report->failure ? report->failure : "");
     return log_check(log, error) ? g_steal_pointer(&report) : NULL;
-}
-
-void report_free(Report *report) {
-    g_free(report->failure);
-    g_free(report->tail);
-    g_free(report->log);
-    measurement_free(report->measurement);
-    g_ptr_array_unref(report->artifacts);
-    g_ptr_array_unref(report->machines);
-    cJSON_Delete(report->steps);
-    g_free(report);
-}
-
-char *report_expectation(const Report *report) {
-    const Step *step = report->failed_step;
-    if (step && report->timed_out)
-        return g_strdup_printf("timeout %g", step->timeout);
-    return step && report->wrong_exit ? g_strdup_printf("exit_code %d", step->exit_code)
-                                      : g_strndup(report->failure, strcspn(report->failure, "\n"));
-}
-
-char *report_detail(const Report *report) {
-    return g_strconcat(report->failure, report->tail ? "\n" : "", report->tail, NULL);
-}
-
-char *report_explain(const Report *report) {
-    g_autofree char *detail = report_detail(report);
-    return g_strdup_printf("%s\n  Log: %s", detail, report->log);
 }

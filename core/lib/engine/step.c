@@ -83,8 +83,9 @@ static gboolean judge(StepRun *run, const Execution *execution, GPtrArray *befor
                       error) ||
         !check_success_patterns(step, execution, error))
         return FALSE;
-    return artifacts_check(plan, run->up_to_date ? NULL : before, run->artifacts, run->harvest,
-                           error) &&
+    run->lacks_artifacts = !artifacts_check(plan, run->up_to_date ? NULL : before, run->artifacts,
+                                            run->harvest, error);
+    return !run->lacks_artifacts &&
            captures_take(run->engine, step, run->settings, execution->out.path, error) &&
            read_result(run, execution, error);
 }
@@ -128,8 +129,8 @@ static gboolean attempt(StepRun *run, GPtrArray *before, gboolean *again, GError
     }
     if (!judge(run, &execution, before, &cause) && error_code(cause) != ERROR_FAILED)
         return fail_with(error, &cause);
-    run->failure = cause ? g_strdup(cause->message) : NULL;
-    run->tail = cause ? execution_tail(&execution) : NULL;
+    text_replace(&run->failure, cause ? g_strdup(cause->message) : NULL);
+    text_replace(&run->tail, cause ? execution_tail(&execution) : NULL);
     run->timed_out = execution.timed_out;
     run->exit_code = execution.exit.how == FORGE_EXITED ? execution.exit.code : -1;
     run->seconds = execution.seconds;
@@ -139,17 +140,12 @@ static gboolean attempt(StepRun *run, GPtrArray *before, gboolean *again, GError
     return log_check(run->log, error);
 }
 
-gboolean step_run(StepRun *run, GError **error) {
+static gboolean attempt_until_judged(StepRun *run, GPtrArray **before, GError **error) {
     const Step *step = run->plan->step;
-    captures_forget(run->engine, step);
-    /* A second attempt may find the work of the first up to date. */
-    g_autoptr(GPtrArray) before = artifacts_list(run->plan, error);
-    if (!before)
-        return FALSE;
     for (int number = 1;; number++) {
         g_autoptr(GError) cause = NULL;
         gboolean again = FALSE;
-        if (attempt(run, before, &again, &cause))
+        if (attempt(run, *before, &again, &cause))
             return TRUE;
         if (!again)
             return fail_with(error, &cause);
@@ -158,7 +154,43 @@ gboolean step_run(StepRun *run, GError **error) {
                        ? fail(error, ERROR_BROKEN, "%s\n  Log: %s", cause->message, run->log->path)
                        : fail_with(error, &cause);
         if (!harvest_discard(run->harvest, error) ||
-            !artifacts_discard(run->engine, run->plan, &before, error))
+            !artifacts_discard(run->engine, run->plan, before, error))
             return FALSE;
     }
+}
+
+/* An incremental build writes nothing after a change that it ignores, and neither does one that has
+ * failed in silence. Only the first kind makes an artifact anew once that looks older than its
+ * sources. */
+static gboolean backdate(StepRun *run, GPtrArray *files, GError **error) {
+    EACH (PlaceFile, file, files) {
+        engine_say(run->engine, SAY_INFO,
+                   "    It left %s as it was; dating that back, so that it is made again",
+                   file->path);
+        log_line(run->log, "Dating back: %s", file->path);
+        g_auto(Execution) execution;
+        execution_init(&execution, run->engine, run->log, NULL, run->plan->step->timeout);
+        if (!execution_run(&execution, run->plan->place,
+                           ARGS("touch", "-c", "-m", "-t", "200101010000", file->path), ARGS(NULL),
+                           run->plan->dir, error) ||
+            !artifacts_restate(run->plan, file, error))
+            return FALSE;
+    }
+    return TRUE;
+}
+
+gboolean step_run(StepRun *run, GError **error) {
+    captures_forget(run->engine, run->plan->step);
+    /* A second attempt may find the work of the first up to date. */
+    g_autoptr(GPtrArray) before = artifacts_list(run->plan, error);
+    guint found = run->artifacts->len;
+    if (!before || !attempt_until_judged(run, &before, error))
+        return FALSE;
+    if (!run->lacks_artifacts || run->up_to_date || run->task->role != TASK_BUILD)
+        return TRUE;
+    g_autoptr(GPtrArray) unwritten = artifacts_unwritten(run->plan, before, error);
+    if (!unwritten || !unwritten->len)
+        return unwritten != NULL;
+    g_ptr_array_set_size(run->artifacts, (gint)found);
+    return backdate(run, unwritten, error) && attempt_until_judged(run, &before, error);
 }

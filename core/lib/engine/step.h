@@ -19,7 +19,7 @@ typedef struct {
     /* Set: */
     char *failure; /* NULL if the step succeeded. */
     char *tail;    /* The end of its output, after a failure. May be NULL. */
-    gboolean timed_out;
+    gboolean timed_out, lacks_artifacts;
     int exit_code; /* -1 unless it exited. */
     double seconds, queued_seconds;
 } StepRun;

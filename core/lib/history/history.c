@@ -90,16 +90,6 @@ static void add_checkup(Builder *builder, Track *track, const StoredRun *run) {
     health->newest = run->record;
 }
 
-/* For records that do not say which way is better. */
-static forge_direction task_direction(const Task *task) {
-    EACH (Step, step, task->steps) {
-        const char *better = json_text(step->extractor.options, "better", NULL);
-        if (better)
-            return g_str_equal(better, "higher") ? FORGE_HIGHER_IS_BETTER : FORGE_LOWER_IS_BETTER;
-    }
-    return task_is_accuracy(task) ? FORGE_NO_DIRECTION : FORGE_LOWER_IS_BETTER;
-}
-
 static Growth *growth_of(Builder *builder, Track *track, const Series *series) {
     g_autofree char *key = g_strdup_printf("%p%s\n%s", (void *)track, series->name, series->unit);
     Growth *growth = g_hash_table_lookup(builder->growths, key);

@@ -220,11 +220,15 @@ static gboolean explain_no_match(const Collector *collector, const char *filter,
                 list);
 }
 
-static void keep_operator(Operator *op, const char *name, const cJSON *options, Measurement *into) {
+forge_direction extractor_direction(const cJSON *options) {
     const char *better = json_text(options, "better", NULL);
-    forge_direction chosen = !better                        ? FORGE_NO_DIRECTION
-                             : g_str_equal(better, "lower") ? FORGE_LOWER_IS_BETTER
-                                                            : FORGE_HIGHER_IS_BETTER;
+    return !better                        ? FORGE_NO_DIRECTION
+           : g_str_equal(better, "lower") ? FORGE_LOWER_IS_BETTER
+                                          : FORGE_HIGHER_IS_BETTER;
+}
+
+static void keep_operator(Operator *op, const char *name, const cJSON *options, Measurement *into) {
+    forge_direction chosen = extractor_direction(options);
     EACH (Measure, measure, op->measures) {
         g_autofree char *key = measure->metric ? key_path(name ? name : "", measure->metric)
                                                : g_strdup(name ? name : "value");

@@ -19,6 +19,8 @@ extern const forge_option result_keys[];
 
 /* The extractor that a `result` block names. */
 const char *extractor_name(const cJSON *options);
+/* Its "better", if it has one. */
+forge_direction extractor_direction(const cJSON *options);
 /* Reports what is wrong with a `result` block. */
 void extractor_check(Host *host, const Plugin *plugin, const cJSON *options, Problems *problems,
                      const char *path);
