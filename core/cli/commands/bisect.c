@@ -102,8 +102,7 @@ static gboolean search(Session *session, BisectRequest *request, CaseProbe *prob
     if (result.record) {
         view_bisect(session, request, &result);
         cli->status = result.finding->outcome == FORGE_FOUND ? 0 : EXIT_NO_CULPRIT;
-        cJSON_Delete(cli->document);
-        cli->document = g_steal_pointer(&result.record);
+        cli_set_document(cli, g_steal_pointer(&result.record));
     } else if (result.prober && result.prober->probes->len) {
         screen_say(cli->screen, SAY_INFO,
                    "The probes so far are kept: the same command resumes the search.");

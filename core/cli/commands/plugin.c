@@ -4,12 +4,10 @@
 #include "base/list.h"
 #include "base/text.h"
 #include "frame/cli.h"
-#include "frame/signals.h"
+#include "frame/isolate.h"
 #include "frame/table.h"
 #include "host/options.h"
 #include "results/extract.h"
-
-enum { LOAD_SECONDS = 5 };
 
 static void describe_options(cJSON *list, const forge_option *option) {
     for (; option->name; option++) {
@@ -23,17 +21,8 @@ static void describe_options(cJSON *list, const forge_option *option) {
     }
 }
 
-typedef struct {
-    Host *host;
-    const char *path;
-} PluginFile;
-
-static char *describe_file(void *user, GError **error) {
-    const PluginFile *file = user;
-    const Plugin *plugin = plugin_load(file->host, file->path, error);
-    if (!plugin)
-        return NULL;
-    g_autoptr(cJSON) item = cJSON_CreateObject();
+static cJSON *describe(const Plugin *plugin) {
+    cJSON *item = cJSON_CreateObject();
     g_autofree char *abi =
         g_strdup_printf("%u.%u", plugin->entry.abi_major, plugin->entry.abi_minor);
     json_set_text(item, "kind", plugin_kind_name(plugin->kind));
@@ -43,17 +32,7 @@ static char *describe_file(void *user, GError **error) {
     json_set_text(item, "path", plugin->path);
     json_set_text(item, "summary", plugin->entry.summary);
     describe_options(cJSON_AddArrayToObject(item, "options"), plugin->options);
-    return json_print(item, FALSE);
-}
-
-/* Loads the file in a child process, because a broken one can crash or hang in dlopen(). */
-static cJSON *describe(Cli *cli, const char *path, GError **error) {
-    Isolated job = {.work = describe_file,
-                    .user = &(PluginFile){cli->host, path},
-                    .path = path,
-                    .seconds = LOAD_SECONDS};
-    g_autofree char *text = signals_isolate(cli->host, &job, error);
-    return text ? json_parse(text, path, error) : NULL;
+    return item;
 }
 
 static gboolean list(Cli *cli, GError **error) {
@@ -63,7 +42,7 @@ static gboolean list(Cli *cli, GError **error) {
     g_autoptr(GPtrArray) paths = plugin_files(cli->host);
     EACH (char, path, paths) {
         g_autoptr(GError) cause = NULL;
-        cJSON *item = describe(cli, path, &cause);
+        cJSON *item = isolate_plugin(cli->host, path, describe, &cause);
         if (!item && !host_proceed(cli->host, error))
             return FALSE;
         if (!item) {
@@ -123,7 +102,7 @@ static gboolean show(Cli *cli, GError **error) {
         g_ptr_array_add(names, g_strdup(name));
         if (!g_str_equal(wanted, name) && !g_str_equal(wanted, stem))
             continue;
-        cJSON *item = describe(cli, path, error);
+        cJSON *item = isolate_plugin(cli->host, path, describe, error);
         if (!item)
             return FALSE;
         cJSON_AddItemToArray(plugins, item);

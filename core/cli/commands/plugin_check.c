@@ -3,7 +3,7 @@
 #include "base/watchdog.h"
 #include "conformance/conformance.h"
 #include "frame/cli.h"
-#include "frame/signals.h"
+#include "frame/isolate.h"
 
 #include <fcntl.h>
 #include <stdlib.h>
@@ -87,7 +87,7 @@ static char *run_child(Checker *checker, char *(*work)(void *, GError **), GErro
     checker->trial.folder = folder;
     Isolated job = {
         .work = work, .user = checker, .path = checker->path, .seconds = checker->trial.seconds};
-    g_autofree char *result = signals_isolate(checker->cli->host, &job, error);
+    g_autofree char *result = isolate_run(checker->cli->host, &job, error);
     checker->trial.folder = NULL;
     if (job.timed_out && checker->check) {
         (*error)->code = ERROR_FAILED;

@@ -41,8 +41,7 @@ static gboolean run(Cli *cli, GError **error) {
     add_counts(cli->document, bulletin);
     if (g_str_equal(output, "-")) {
         json_set_text(cli->document, "text", text);
-        if (!cli_flag(cli, FLAG_JSON))
-            (void)(fputs(text, stdout) < 0 || fflush(stdout));
+        cli_write(cli, text);
         return TRUE;
     }
     if (!write_file(output, text, error))

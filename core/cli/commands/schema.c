@@ -1,22 +1,8 @@
 #include "base/error.h"
 #include "base/list.h"
 #include "frame/cli.h"
-#include "frame/signals.h"
+#include "frame/isolate.h"
 #include "suite/suite_schema.h"
-
-enum { LOAD_SECONDS = 5 };
-
-typedef struct {
-    Host *host;
-    const char *path;
-} Source;
-
-static char *write_part(void *user, GError **error) {
-    const Source *source = user;
-    const Plugin *plugin = plugin_load(source->host, source->path, error);
-    g_autoptr(cJSON) part = plugin ? schema_of_plugin(plugin) : NULL;
-    return part ? json_print(part, FALSE) : NULL;
-}
 
 /* Each is loaded in a child process, so that a broken one costs only its own part. */
 static cJSON *read_plugins(Cli *cli, GError **error) {
@@ -24,13 +10,11 @@ static cJSON *read_plugins(Cli *cli, GError **error) {
     g_autoptr(GPtrArray) paths = plugin_files(cli->host);
     EACH (char, path, paths) {
         g_autoptr(GError) cause = NULL;
-        Isolated job = {write_part, &(Source){cli->host, path}, path, .seconds = LOAD_SECONDS};
-        g_autofree char *text = signals_isolate(cli->host, &job, &cause);
+        cJSON *part = isolate_plugin(cli->host, path, schema_of_plugin, &cause);
+        cJSON_AddItemToArray(parts, part);
         if (!host_proceed(cli->host, error))
             return NULL;
-        if (text)
-            cJSON_AddItemToArray(parts, json_parse(text, path, NULL));
-        else
+        if (!part)
             screen_say(cli->screen, SAY_WARNING, "%s; its options are left out", cause->message);
     }
     return g_steal_pointer(&parts);
@@ -45,8 +29,7 @@ static gboolean run(Cli *cli, GError **error) {
     g_autoptr(cJSON) plugins = read_plugins(cli, error);
     if (!plugins)
         return FALSE;
-    cJSON_Delete(cli->document);
-    cli->document = suite ? schema_of_suite(plugins) : schema_of_config(plugins);
+    cli_set_document(cli, suite ? schema_of_suite(plugins) : schema_of_config(plugins));
     g_autofree char *json = json_print(cli->document, TRUE);
     g_autofree char *text = g_strconcat(json, "\n", NULL);
     cli_write(cli, text);

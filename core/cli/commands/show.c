@@ -12,8 +12,7 @@ static gboolean run(Cli *cli, GError **error) {
     g_autoptr(Config) config = session_load(cli, cli_operand(cli, 0), error);
     if (!config)
         return FALSE;
-    cJSON_Delete(cli->document);
-    cli->document = cJSON_Duplicate(config->root, TRUE);
+    cli_set_document(cli, cJSON_Duplicate(config->root, TRUE));
     json_set_text(cli->document, "_file", config->file);
     cJSON_ReplaceItemInObjectCaseSensitive(cli->document, "repo_path",
                                            cJSON_CreateString(config->repo_path));

@@ -21,8 +21,7 @@ static gboolean describe(Cli *cli, GError **error) {
         return FALSE;
     g_autofree char *log = queue_log_path(cli->host, cli_operand(cli, 0));
     json_set_text(task, "log", log);
-    cJSON_Delete(cli->document);
-    cli->document = task;
+    cli_set_document(cli, task);
     return TRUE;
 }
 

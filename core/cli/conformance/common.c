@@ -9,11 +9,6 @@
 #include <fcntl.h>
 #include <string.h>
 
-gboolean trial_write(const char *path, const char *data, size_t length, GError **error) {
-    g_auto(Fd) fd = file_create(path, O_WRONLY | O_TRUNC, error);
-    return fd >= 0 && (fd_write(fd, data, length) || fail_errno(error, "cannot write %s", path));
-}
-
 static char *excerpt(const char *text) {
     enum { SHOWN = 60 };
     g_autofree char *start = g_strndup(text, SHOWN);

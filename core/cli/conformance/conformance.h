@@ -32,7 +32,10 @@ extern const Check common_checks[], extractor_checks[], store_checks[], strategy
  * ERROR_USAGE if the plugin takes none of them. */
 GPtrArray *trial_settings(const Trial *trial, GError **error);
 /* Writes a file and the folders above it. */
-gboolean trial_write(const char *path, const char *data, size_t length, GError **error);
+static inline gboolean trial_write(const char *path, const char *data, size_t length,
+                                   GError **error) {
+    return file_write(path, data, length, WRITE_PLAIN, error);
+}
 /* Fails with the place where `found`, which may be NULL, first differs from `expected`. */
 gboolean expect_text(const char *what, const char *found, const char *expected, GError **error);
 

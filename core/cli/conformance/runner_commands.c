@@ -1,7 +1,7 @@
 /* A runner must run a command as this machine would, and end all of it when told to. */
 #include "stage.h"
 
-#include "frame/signals.h"
+#include "frame/isolate.h"
 
 #include <errno.h>
 #include <string.h>
@@ -233,7 +233,7 @@ static gboolean check_orphans(Trial *trial, GError **error) {
                     .path = trial->plugin->path,
                     .seconds = trial->seconds};
     g_autoptr(GError) cause = NULL;
-    g_autofree char *survived = signals_isolate(trial->host, &job, &cause);
+    g_autofree char *survived = isolate_run(trial->host, &job, &cause);
     if (job.signal != SIGKILL)
         return fail(error, ERROR_FAILED, "%s", survived ? survived : cause->message);
     g_autoptr(Stage) stage = stage_open(trial, 0, error);

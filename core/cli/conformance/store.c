@@ -4,7 +4,7 @@
 
 #include "base/list.h"
 #include "base/text.h"
-#include "frame/signals.h"
+#include "frame/isolate.h"
 #include "store/rows.h"
 
 #include <string.h>
@@ -346,11 +346,11 @@ static gboolean check_writers(Trial *trial, GError **error) {
                                .seconds = trial->seconds},
                               &history,
                               i};
-        if (!signals_isolate_start(&writers[i].job, error))
+        if (!isolate_start(&writers[i].job, error))
             return FALSE;
     }
     for (guint i = 0; i < WRITERS; i++) {
-        g_autofree char *done = signals_isolate_finish(trial->host, &writers[i].job, error);
+        g_autofree char *done = isolate_finish(trial->host, &writers[i].job, error);
         trial->crashed = !done;
         if (!done || !expect(g_str_equal(done, "written"), error, "%s", done))
             return FALSE;

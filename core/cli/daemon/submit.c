@@ -46,8 +46,7 @@ gboolean submit(Cli *cli, const Command *command, char **argv, GError **error) {
         return FALSE;
     g_autofree char *random = text_random_id();
     g_autofree char *id = g_strdup_printf("task_%.12s", random);
-    cJSON_Delete(cli->document);
-    cli->document = make_task(cli, id, argv);
+    cli_set_document(cli, make_task(cli, id, argv));
     g_autoptr(cJSON) task = cJSON_Duplicate(cli->document, TRUE);
     json_set(task, "launch", launch_describe(cli->host, argv));
     if (!queue_save(cli->host, task, error))

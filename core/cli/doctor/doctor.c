@@ -2,7 +2,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "frame/signals.h"
+#include "frame/isolate.h"
 
 /* For a child that has been asked to stop, as a runner is when its time is up. */
 enum { GRACE_SECONDS = 3 };
@@ -69,5 +69,5 @@ cJSON *doctor_ask(const Doctor *doctor, const Command *command, const char *oper
 char *doctor_isolate(const Doctor *doctor, char *(*work)(void *user, GError **error), void *user,
                      const char *culprit, GError **error) {
     Isolated job = {work, user, culprit, .seconds = doctor->seconds + GRACE_SECONDS};
-    return signals_isolate(doctor->cli->host, &job, error);
+    return isolate_run(doctor->cli->host, &job, error);
 }

@@ -52,6 +52,12 @@ static inline const char *cli_flag(const Cli *cli, Flag flag) {
     return flag_text(&cli->arguments, flag);
 }
 
+/* Takes `document`. */
+static inline void cli_set_document(Cli *cli, cJSON *document) {
+    cJSON_Delete(cli->document);
+    cli->document = document;
+}
+
 /* Puts text for programs on stdout as it is, unless --json has the document go there. */
 static inline void cli_write(const Cli *cli, const char *text) {
     if (!cli_flag(cli, FLAG_JSON)) {

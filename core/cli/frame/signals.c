@@ -4,23 +4,20 @@
 #include "base/file.h"
 #include "host/plugin.h"
 
-#include <fcntl.h>
-#include <poll.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { HANDLER_STACK_BYTES = 64 * 1024, TICK_MS = 100 };
+enum { HANDLER_STACK_BYTES = 64 * 1024 };
 
 static const int stops[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGPIPE};
 
 /* Signal handlers can reach nothing but globals. */
 static Host *stoppable;
 static gboolean json_wanted;
-static Fd parent_pipe = -1; /* In a child of signals_isolate(), where its result goes. */
+static Fd parent_pipe = -1; /* In a child of isolate_run(), where its result goes. */
 
 static void on_stop(int signal) {
     stoppable->stop_signal = signal;
@@ -101,80 +98,7 @@ void signals_ignore_stops(void) {
         (void)signal(stops[i], SIG_IGN);
 }
 
-static _Noreturn void work_in_child(const Isolated *job, Fd writer) {
-    setpgid(0, 0);
-    prctl(PR_SET_PDEATHSIG, SIGKILL);
+void signals_report_to(int parent) {
     fd_clear(&parent_pipe);
-    parent_pipe = writer;
-    dup2(STDERR_FILENO, STDOUT_FILENO);
-    g_autoptr(GError) cause = NULL;
-    g_autofree char *result = job->work(job->user, &cause);
-    put(parent_pipe, result ? result : cause->message);
-    _exit(result ? 0 : (int)error_code(cause));
-}
-
-gboolean signals_isolate_start(Isolated *job, GError **error) {
-    Fd ends[2];
-    if (pipe2(ends, O_CLOEXEC) != 0)
-        return fail_errno(error, "cannot create a pipe");
-    g_auto(Fd) writer = ends[1];
-    job->reader = ends[0];
-    job->deadline = host_clock() + job->seconds;
-    job->child = fork();
-    if (job->child == 0)
-        work_in_child(job, writer);
-    if (job->child > 0)
-        return TRUE;
-    fd_clear(&job->reader);
-    return fail_errno(error, "cannot start a process");
-}
-
-static gboolean has_ended(pid_t child) {
-    siginfo_t info = {0};
-    return waitid(P_PID, (id_t)child, &info, WEXITED | WNOHANG | WNOWAIT) != 0 || info.si_pid;
-}
-
-/* Reads until the child has ended. The pipe cannot tell: a plugin may close it or pass it on. */
-static void read_child(const Host *host, Isolated *job, GString *text) {
-    for (gboolean ended = FALSE; !host->stop_signal && !job->timed_out;) {
-        char chunk[4096];
-        int wait_ms = ended ? 0 : job->reader < 0 ? 1 : TICK_MS;
-        if (poll(&(struct pollfd){job->reader, POLLIN, 0}, 1, wait_ms) > 0) {
-            ssize_t length = read(job->reader, chunk, sizeof chunk);
-            g_string_append_len(text, chunk, MAX(length, 0));
-            if (length <= 0)
-                fd_clear(&job->reader);
-        } else if (ended) {
-            return;
-        }
-        ended = has_ended(job->child);
-        job->timed_out = !ended && host_clock() > job->deadline;
-    }
-}
-
-char *signals_isolate_finish(Host *host, Isolated *job, GError **error) {
-    g_autoptr(GString) text = g_string_new(NULL);
-    read_child(host, job, text);
-    fd_clear(&job->reader);
-    kill(job->child, SIGKILL);
-    kill(-job->child, SIGKILL);
-    int status = 0;
-    waitpid(job->child, &status, 0);
-    job->signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
-    if (!host_proceed(host, error))
-        return NULL;
-    if (job->timed_out)
-        error_set(error, ERROR_BROKEN, "the plugin %s did not answer within %g s", job->path,
-                  job->seconds);
-    else if (!text->len || !WIFEXITED(status))
-        error_set(error, ERROR_BROKEN, "the plugin %s ended the process that loaded it", job->path);
-    else if (WEXITSTATUS(status))
-        error_set(error, (ErrorCode)WEXITSTATUS(status), "%s", text->str);
-    else
-        return g_string_free(g_steal_pointer(&text), FALSE);
-    return NULL;
-}
-
-char *signals_isolate(Host *host, Isolated *job, GError **error) {
-    return signals_isolate_start(job, error) ? signals_isolate_finish(host, job, error) : NULL;
+    parent_pipe = parent;
 }

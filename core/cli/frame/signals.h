@@ -8,23 +8,5 @@
 void signals_install(Host *host, gboolean json);
 /* Must come before that host is freed. */
 void signals_ignore_stops(void);
-
-/* Work for a child process, so that a plugin's crash or hang is an error here. */
-typedef struct {
-    char *(*work)(void *user, GError **error); /* Returns text that is not empty, or fails. */
-    void *user;
-    const char *path; /* The plugin to blame. */
-    double seconds;
-    /* The rest is set here. */
-    gboolean timed_out;
-    int signal; /* That ended the child, or zero. */
-    pid_t child;
-    int reader;
-    double deadline;
-} Isolated;
-
-/* Returns the text of the child's `work`. What is left of the child's process group is killed. */
-char *signals_isolate(Host *host, Isolated *job, GError **error);
-/* The two halves of signals_isolate(), for several children at once. */
-gboolean signals_isolate_start(Isolated *job, GError **error);
-char *signals_isolate_finish(Host *host, Isolated *job, GError **error);
+/* In a child process: a plugin's crash is written to `parent`, and not to the screen. */
+void signals_report_to(int parent);

@@ -291,7 +291,6 @@ gboolean pipeline_run_single(Session *session, GError **error) {
         reached ? cJSON_DetachItemViaPointer(documents, last) : unreached_test(session, task, last);
     if (documents->child)
         json_set(document, "build", cJSON_DetachItemViaPointer(documents, documents->child->prev));
-    cJSON_Delete(session->cli->document);
-    session->cli->document = document;
+    cli_set_document(session->cli, document);
     return succeeded;
 }
