@@ -14,8 +14,8 @@
 
 #define SOCKET_NAME "socket"
 
-enum { ANSWER_SECONDS = 10, STARTS = 40, LOOKS_FOR_EACH_START = 125 };
-static const double LOOK_SECONDS = 0.002;
+enum { ANSWER_SECONDS = 10, STARTS = 40, LOOKS_FOR_EACH_START = 500 };
+static const double LOOK_SECONDS = 0.0005;
 
 /* An address holds 107 bytes, so it names the folder by a descriptor. */
 static gboolean reach(const Host *host, Fd socket, gboolean listening) {

@@ -42,6 +42,13 @@ static gboolean switch_to(Match *match, int side, GError **error) {
     double start = host_clock();
     match->side = side;
 
+    if (!first && engine->workspace->mode == TREE_PRIVATE && (!build || engine->config->isolated)) {
+        /* Its worktree and its build are as it left them. */
+        engine_reset(engine);
+        workspace_aim(engine->workspace, match->duel->commits[side], (guint)side);
+        text_replace(&engine->timestamp, g_strdup(match->timestamps[side]));
+        return TRUE;
+    }
     g_autofree char *reason = NULL;
     if (!checkout_move(engine, match->duel->commits[side], (guint)side, error) ||
         (build && !ledger_needs_build(engine, build, &reason, error)))

@@ -5,7 +5,7 @@
 #include "base/text.h"
 #include "host/plugin.h"
 
-#include <poll.h>
+#include <time.h>
 
 Host *host_new(const char *lib_dir, Listener listener) {
     Host *host = g_new0(Host, 1);
@@ -48,7 +48,8 @@ gboolean host_proceed(const Host *host, GError **error) {
 
 gboolean host_pause(const Host *host, double seconds, GError **error) {
     for (double end = host_clock() + seconds; !host->stop_signal && host_clock() < end;)
-        poll(NULL, 0, 1 + (int)(1000 * CLAMP(end - host_clock(), 0, 0.1)));
+        nanosleep(&(struct timespec){.tv_nsec = (long)(1e9 * CLAMP(end - host_clock(), 0, 0.1))},
+                  NULL);
     return host_proceed(host, error);
 }
 

@@ -108,8 +108,9 @@ static size_t signal_tree(const Supervisor *self, int signal) {
 
 static void end_tree(Supervisor *self) {
     int signal = SIGTERM;
-    for (int waited = 0; signal_tree(self, signal); waited += POLL_MS) {
-        poll(NULL, 0, POLL_MS);
+    for (int waited = 0; signal_tree(self, signal);) {
+        /* A child's end cuts the wait short. */
+        waited += poll(&(struct pollfd){self->signals, POLLIN, 0}, 1, POLL_MS) > 0 ? 1 : POLL_MS;
         reap(self);
         signal = waited < GRACE_MS ? 0 : SIGKILL;
     }

@@ -97,11 +97,12 @@ const char *sources_content(Sources *sources, Git git, GError **error) {
 }
 
 Sources *sources_read(Git git, const char *state_dir, GError **error) {
-    g_autoptr(GPtrArray) entries =
-        git_fields(git,
-                   ARGS("status", "--porcelain=v2", "-z", "--branch", "--no-ahead-behind",
-                        "--no-renames", "--untracked-files=all", "--ignore-submodules=untracked"),
-                   error);
+    g_autoptr(GPtrArray) entries = git_fields(
+        git,
+        ARGS("status", "--porcelain=v2", "-z", "--branch", "--no-ahead-behind", "--no-renames",
+             state_dir ? "--untracked-files=all" : "--untracked-files=no",
+             "--ignore-submodules=untracked"),
+        error);
     if (!entries)
         return NULL;
     const char *commit = "";
@@ -116,8 +117,10 @@ Sources *sources_read(Git git, const char *state_dir, GError **error) {
             g_ptr_array_add(differing, g_strdup(changed_path(entry)));
     }
     gboolean dirty = differing->len > 0;
-    g_ptr_array_unref(shifts_take_outputs(untracked, git.dir, state_dir));
-    shifts_note_owned(state_dir, untracked);
+    if (state_dir) {
+        g_ptr_array_unref(shifts_take_outputs(untracked, git.dir, state_dir));
+        shifts_note_owned(state_dir, untracked);
+    }
     g_ptr_array_extend(differing, untracked, strings_copy, NULL);
     Sources *sources = sources_new(commit, "");
     sources->dirty = dirty;

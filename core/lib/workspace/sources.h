@@ -12,7 +12,8 @@ typedef struct {
     char *content;        /* NULL until sources_content() is asked. */
 } Sources;
 
-/* Reads the user's checkout. `state_dir` knows when steps ran there. */
+/* Reads the user's checkout. `state_dir` knows when steps ran there. With NULL, untracked files are
+ * not looked for. */
 Sources *sources_read(Git git, const char *state_dir, GError **error);
 Sources *sources_new(const char *commit, const char *untracked);
 void sources_free(Sources *sources);

@@ -54,7 +54,7 @@ Workspace *workspace_new(Host *host, const char *repo_path, TreeMode mode) {
                              .reserve = -1,
                              .mode = mode,
                              .locks = g_ptr_array_new_with_free_func((GDestroyNotify)lock_release),
-                             .refreshed = strings_new()};
+                             .placed = string_map_new()};
     workspace->root = g_strdup(workspace->top);
     workspace->spellings[0] = g_strdup(repo_path);
     workspace->spellings[1] = workspace->top;
@@ -79,7 +79,7 @@ void workspace_free(Workspace *workspace) {
     fd_clear(&workspace->reserve);
     g_ptr_array_unref(workspace->locks);
     g_free(workspace->spellings[0]);
-    g_ptr_array_unref(workspace->refreshed);
+    g_hash_table_unref(workspace->placed);
     g_clear_pointer(&workspace->carried, g_hash_table_unref);
     g_clear_pointer(&workspace->sources, sources_free);
     g_free(workspace->repo_path);
@@ -166,12 +166,12 @@ static gboolean move_private(Workspace *workspace, const Move *move, GError **er
     if (!workspace->carried)
         workspace->carried = carry_list(workspace->host, user, workspace->state_dir, move->outputs,
                                         move->extra, error);
+    const char *last = g_hash_table_lookup(workspace->placed, workspace->root);
+    gboolean refresh = !last;
     if (!workspace->carried ||
-        !worktree_move(workspace->host, user, workspace->root, move->commit, error))
+        !worktree_move(workspace->host, user, workspace->root, last, move->commit, error))
         return FALSE;
-    gboolean refresh = !strings_contain(workspace->refreshed, workspace->root);
-    if (refresh)
-        g_ptr_array_add(workspace->refreshed, g_strdup(workspace->root));
+    string_map_set(workspace->placed, workspace->root, move->commit);
     char *digest = carry_into(workspace->host, git_in(user, workspace->root), workspace->top,
                               workspace->carried, refresh, error);
     if (digest)
@@ -233,7 +233,7 @@ gboolean workspace_has_changed(Workspace *workspace, gboolean *changed, GError *
     if (workspace->mode == TREE_PRIVATE || !workspace->is_git)
         return TRUE;
     const Sources *then = workspace->sources;
-    g_autoptr(Sources) now = sources_read(workspace_git(workspace), workspace->state_dir, error);
+    g_autoptr(Sources) now = sources_read(workspace_git(workspace), NULL, error);
     if (now)
         *changed = workspace->mode == TREE_USER ? !g_str_equal(now->tracked, then->tracked)
                                                 : !g_str_equal(now->commit, then->commit);

@@ -29,8 +29,9 @@ typedef struct {
     Fd reserve;       /* Room for the restore, while the checkout is moved in place. */
     Sources *sources; /* NULL until asked for. */
     GPtrArray *locks;
-    GHashTable *carried;  /* NULL until the first private move. */
-    GPtrArray *refreshed; /* The worktrees that have this command's copy of those files. */
+    GHashTable *carried; /* NULL until the first private move. */
+    GHashTable
+        *placed; /* The commit on which this command last put each worktree, with those files. */
 } Workspace;
 
 Workspace *workspace_new(Host *host, const char *repo_path, TreeMode mode);

@@ -95,7 +95,8 @@ static gboolean finish_move(Host *host, Git user, const char *root, const cJSON 
            check_out(host, user, root, from, NULL) && check_out(host, user, root, to, NULL);
 }
 
-gboolean worktree_move(Host *host, Git user, const char *root, const char *commit, GError **error) {
+gboolean worktree_move(Host *host, Git user, const char *root, const char *last, const char *commit,
+                       GError **error) {
     /* This is there during a move. It has no "from" while the tree is new and worth nothing. */
     g_autofree char *path = g_strconcat(root, ".moving.json", NULL);
     g_autoptr(cJSON) note = json_load_state(path, error);
@@ -105,7 +106,9 @@ gboolean worktree_move(Host *host, Git user, const char *root, const char *commi
     if (lock)
         unlink(lock);
     gboolean whole = note && admin && (!file_exists(path) || finish_move(host, user, root, note));
-    g_autofree char *from = whole ? git_resolve(git_in(user, root), "HEAD", NULL) : NULL;
+    g_autofree char *from = !whole ? NULL
+                            : last ? g_strdup(last)
+                                   : git_resolve(git_in(user, root), "HEAD", NULL);
     if (!note || !host_proceed(host, error))
         return FALSE;
     if (admin && !from)
