@@ -10,8 +10,10 @@ Instance *instance_of(forge_context *context) {
     return (Instance *)context;
 }
 
-static const void *context_service(G_GNUC_UNUSED forge_context *context, const char *name,
-                                   uint32_t version) {
+static const void *context_service(forge_context *context, const char *name, uint32_t version) {
+    static const size_t batch = sizeof batch; /* A service with no calls: its presence is all. */
+    if (instance_of(context)->batching && version == 1 && g_str_equal(name, "batch"))
+        return &batch;
     return service_find(name, version);
 }
 

@@ -12,6 +12,7 @@ typedef struct {
     const cJSON *options; /* Borrowed. May be NULL. */
     GHashTable *lists;    /* Option name to the GPtrArray that the plugin sees. */
     Processes *processes;
+    gboolean batching; /* A store may put off the wait for the disk until an append without it. */
     char *failure;
     const char *outer; /* What plugin_running() was before the current call. */
 } Instance;

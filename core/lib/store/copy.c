@@ -1,29 +1,23 @@
-/* Each append waits for the disk. Several contexts append at once so that they share the waits. */
 #include "store/copy.h"
 
 #include "base/error.h"
 #include "base/json.h"
+#include "base/list.h"
 #include "store/rows.h"
 
-enum { MOST_WRITERS = 16, RECORDS_PER_WRITER = 64 };
+/* Other writers wait while a batch is written. */
+enum { BATCH_RECORDS = 4096, BATCH_BYTES = 8 << 20 };
 /* So many in a row are the target's fault, and not the records'. */
 enum { MOST_REFUSALS = 20 };
 
 typedef struct {
-    StoreLink link;
-    forge_record *row; /* In hand, or done and not yet counted. */
-    GError *failure;
-} Writer;
-
-typedef struct {
-    Store *to;
+    StoreLink link; /* To the target. */
     Host *host;
     GHashTable *present; /* The target's ids, each with a hash of its document. */
     CopyCounts *counts;
-    Writer writers[MOST_WRITERS];
-    guint writer_count, most_writers, refusals;
-    GThreadPool *threads;
-    GAsyncQueue *idle; /* Writer */
+    GPtrArray *batch;
+    size_t batch_bytes;
+    guint refusals;
     GError *failure;
 } Copy;
 
@@ -37,45 +31,29 @@ static gboolean note_present(const forge_record *row, void *user) {
     return host_proceed(copy->host, &copy->failure);
 }
 
-static void write_row(gpointer job, gpointer idle) {
-    Writer *writer = job;
-    link_append(&writer->link, writer->row, &writer->failure);
-    g_async_queue_push(idle, writer);
-}
-
-static void count_outcome(Copy *copy, Writer *writer) {
-    g_autofree forge_record *row = g_steal_pointer(&writer->row);
-    g_autoptr(GError) failure = g_steal_pointer(&writer->failure);
-    if (!row)
-        return;
-    if (!failure) {
+static void write_alone(Copy *copy, const forge_record *row) {
+    g_autoptr(GError) failure = NULL;
+    if (link_append(&copy->link, row, &failure)) {
         copy->counts->copied++;
         copy->refusals = 0;
-    } else if (writer->link.unreachable || !writer->link.instance ||
-               ++copy->refusals > MOST_REFUSALS) {
-        if (!copy->failure)
-            copy->failure = g_steal_pointer(&failure);
+    } else if (copy->link.unreachable || !copy->link.instance || ++copy->refusals > MOST_REFUSALS) {
+        copy->failure = g_steal_pointer(&failure);
     } else {
         host_say(copy->host, SAY_WARNING, "record %s was refused: %s", row->id, failure->message);
         copy->counts->refused++;
     }
 }
 
-/* Connections are added as the work grows, and only while the store grants them. */
-static Writer *next_writer(Copy *copy) {
-    guint count = copy->writer_count;
-    if (count < copy->most_writers && copy->counts->copied >= count * RECORDS_PER_WRITER) {
-        Writer *writer = &copy->writers[count];
-        writer->link = store_link(copy->to);
-        if (!count || link_open(&writer->link, NULL)) {
-            copy->writer_count++;
-            return writer;
-        }
-        copy->most_writers = count;
-    }
-    Writer *writer = g_async_queue_pop(copy->idle);
-    count_outcome(copy, writer);
-    return writer;
+/* A batch that fails is written again one by one, so that each refusal names its record. */
+static void write_batch(Copy *copy) {
+    if (link_append_batch(&copy->link, copy->batch))
+        copy->counts->copied += copy->batch->len;
+    else
+        EACH (forge_record, row, copy->batch)
+            if (!copy->failure && host_proceed(copy->host, &copy->failure))
+                write_alone(copy, row);
+    g_ptr_array_set_size(copy->batch, 0);
+    copy->batch_bytes = 0;
 }
 
 static gboolean is_whole(const forge_record *row) {
@@ -99,32 +77,28 @@ static gboolean copy_row(const forge_record *row, void *user) {
         copy->counts->conflicting++;
     } else {
         g_hash_table_insert(copy->present, g_strdup(row->id), hash_of(row));
-        Writer *writer = next_writer(copy);
-        writer->row = row_copy(row);
-        g_thread_pool_push(copy->threads, writer, NULL);
+        g_ptr_array_add(copy->batch, row_copy(row));
+        copy->batch_bytes += strlen(row->document);
+        if (copy->batch->len == BATCH_RECORDS || copy->batch_bytes > BATCH_BYTES)
+            write_batch(copy);
     }
     return !copy->failure && host_proceed(copy->host, &copy->failure);
 }
 
 static gboolean copy_rows(Copy *copy, Store *from, const forge_query *query, GError **error) {
-    g_autoptr(GAsyncQueue) idle = copy->idle = g_async_queue_new();
-    copy->threads = g_thread_pool_new(write_row, idle, MOST_WRITERS, TRUE, NULL);
     gboolean read = store_scan(from, query, copy_row, copy, &copy->counts->damaged, error);
-    g_thread_pool_free(copy->threads, FALSE, TRUE);
-    for (guint i = 0; i < copy->writer_count; i++) {
-        count_outcome(copy, &copy->writers[i]);
-        link_close(&copy->writers[i].link);
-    }
+    if (copy->batch->len && !copy->failure)
+        write_batch(copy);
+    link_close(&copy->link);
     return read;
 }
 
 gboolean store_copy(Store *from, Store *to, const char *repo, CopyCounts *counts, GError **error) {
     g_autoptr(GHashTable) present = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    Copy copy = {.to = to,
-                 .host = store_link(to).host,
-                 .present = present,
-                 .counts = counts,
-                 .most_writers = MOST_WRITERS};
+    g_autoptr(GPtrArray) batch = rows_new();
+    StoreLink link = store_link(to);
+    Copy copy = {
+        .link = link, .host = link.host, .present = present, .counts = counts, .batch = batch};
     forge_query query = {.size = sizeof query, .repo = repo};
     store_ignore_others(to); /* The source is one of them. */
     gboolean read = store_scan(to, &query, note_present, &copy, NULL, error) &&

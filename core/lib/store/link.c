@@ -67,6 +67,17 @@ gboolean link_append(StoreLink *link, const forge_record *row, GError **error) {
     return link->served = TRUE;
 }
 
+gboolean link_append_batch(StoreLink *link, GPtrArray *rows) {
+    gboolean appended = link_open(link, NULL);
+    for (guint i = 0; appended && i < rows->len; i++) {
+        link->instance->batching = i + 1 < rows->len;
+        appended = LINK_CALL(link, NULL, append, rows->pdata[i]);
+    }
+    if (!appended)
+        link_close(link);
+    return appended;
+}
+
 static gboolean read_cursor(StoreLink *link, void *cursor, RowVisitor visit, void *user,
                             gboolean *began, GError **error) {
     forge_status status = FORGE_OK;

@@ -24,6 +24,9 @@ gboolean link_is_warm(const StoreLink *link);
 
 /* These two open the link. One that has broken since its last use is replaced, once. */
 gboolean link_append(StoreLink *link, const forge_record *row, GError **error);
+/* Appends forge_record items with one wait for the disk, where the plugin can. After a failure any
+ * of them may be missing. */
+gboolean link_append_batch(StoreLink *link, GPtrArray *rows);
 /* Returns whether to go on. */
 typedef gboolean (*RowVisitor)(const forge_record *row, void *user);
 /* Adds to *passed_over, which may be NULL, the damaged records that the plugin named. */

@@ -6,6 +6,8 @@
 #include "names.h"
 
 #include <errno.h>
+#include <fcntl.h>
+#include <unistd.h>
 
 typedef struct {
     gint64 time;
@@ -25,12 +27,46 @@ static char *folder_of(forge_context *ctx, const char *repo) {
     return g_build_filename(root, repo, NULL);
 }
 
+/* The records of a batch skip the wait for the disk, and ctx->state holds their folder. */
+static forge_status write_deferred(forge_context *ctx, const char *folder, const char *path,
+                                   const char *document) {
+    g_autoptr(GError) error = NULL;
+    if (!ctx->state && g_mkdir_with_parents(folder, 0700) != 0)
+        return ctx->fail(ctx, FORGE_UNAVAILABLE, "cannot create %s: %s", folder, g_strerror(errno));
+    ctx->state = ctx->state ? ctx->state : g_strdup(folder);
+    return g_file_set_contents_full(
+               path, document, -1,
+               G_FILE_SET_CONTENTS_CONSISTENT | G_FILE_SET_CONTENTS_ONLY_EXISTING, 0600, &error)
+               ? FORGE_OK
+               : ctx->fail(ctx, FORGE_UNAVAILABLE, "%s", error->message);
+}
+
+static void forget_batch(forge_context *ctx) {
+    g_clear_pointer(&ctx->state, g_free);
+}
+
+static forge_status end_batch(forge_context *ctx) {
+    int folder = open(ctx->state, O_RDONLY | O_CLOEXEC);
+    forge_status status = folder >= 0 && syncfs(folder) == 0
+                              ? FORGE_OK
+                              : ctx->fail(ctx, FORGE_UNAVAILABLE, "cannot write %s: %s",
+                                          (char *)ctx->state, g_strerror(errno));
+    if (folder >= 0)
+        close(folder);
+    forget_batch(ctx);
+    return status;
+}
+
 static forge_status append(forge_context *ctx, const forge_record *record) {
     g_autofree char *folder = folder_of(ctx, record->repo);
     g_autofree char *name = name_write(record);
     g_autofree char *path = g_build_filename(folder, name, NULL);
-    forge_status status =
-        FORGE_SERVICE(ctx, files)->write(ctx, path, record->document, strlen(record->document));
+    if (ctx->service(ctx, "batch", 1))
+        return write_deferred(ctx, folder, path, record->document);
+    forge_status status = ctx->state ? end_batch(ctx) : FORGE_OK;
+    if (status == FORGE_OK)
+        status =
+            FORGE_SERVICE(ctx, files)->write(ctx, path, record->document, strlen(record->document));
     /* A folder elsewhere may be a mount that comes back. One in FORGE_HOME needs mending. */
     return status == FORGE_OK || g_path_is_absolute(ctx->text(ctx, "path")) ? status : FORGE_FAILED;
 }
@@ -139,4 +175,5 @@ static const forge_store store = {
 const forge_plugin forge_plugin_entry = {
     FORGE_PLUGIN_HEAD,        .name = "json",
     .version = FORGE_VERSION, .summary = "One JSON file for each record",
-    .options = options,       .store = &store};
+    .options = options,       .store = &store,
+    .close = forget_batch};

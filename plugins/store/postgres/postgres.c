@@ -115,6 +115,10 @@ static forge_status accept_server(forge_context *ctx, void *link) {
     return run(ctx, link, SQL_PLAIN(settings), NULL);
 }
 
+static gboolean in_transaction(void *link) {
+    return PQtransactionStatus(link) != PQTRANS_IDLE;
+}
+
 static void disconnect(void *link) {
     PQfinish(link);
 }
@@ -123,6 +127,7 @@ const SqlDriver sql_driver = {
     .connect = connect_server,
     .accept = accept_server,
     .run = run,
+    .in_transaction = in_transaction,
     .disconnect = disconnect,
     .find_table = "SELECT tablename FROM pg_catalog.pg_tables "
                   "WHERE tablename = $1 AND schemaname = ANY (current_schemas(false))",

@@ -83,8 +83,7 @@ forge_status sql_open(forge_context *ctx) {
 forge_status sql_run(forge_context *ctx, const SqlStatement *statement, SqlCells *cells) {
     forge_status status = sql_open(ctx);
     if (status == FORGE_OK)
-        status = !cells && sql_driver.write ? sql_driver.write(ctx, ctx->state, statement)
-                                            : execute(ctx, statement, cells);
+        status = execute(ctx, statement, cells);
     if (status != FORGE_OK)
         sql_close(ctx);
     return status;
@@ -95,10 +94,18 @@ forge_status sql_append(forge_context *ctx, const forge_record *record) {
         "INSERT INTO forge_records (id, repo, kind, type, commit_hash, time_us, document) "
         "VALUES ($1, $2, $3, $4, $5, " SQL_INTEGER("$6") ", $7) ON CONFLICT (id, repo) DO NOTHING";
     g_autofree char *time = g_strdup_printf("%" G_GINT64_FORMAT, (gint64)record->time);
-    return sql_run(ctx,
-                   SQL(insert, record->id, record->repo, record->kind, record->type, record->commit,
-                       time, record->document),
-                   NULL);
+    gboolean may_defer = ctx->service(ctx, "batch", 1) != NULL;
+    forge_status status = sql_open(ctx);
+    if (status == FORGE_OK && may_defer && !sql_driver.in_transaction(ctx->state))
+        status = sql_run(ctx, SQL_PLAIN(sql_driver.begin[0]), NULL);
+    if (status == FORGE_OK)
+        status = sql_run(ctx,
+                         SQL(insert, record->id, record->repo, record->kind, record->type,
+                             record->commit, time, record->document),
+                         NULL);
+    if (status == FORGE_OK && !may_defer && sql_driver.in_transaction(ctx->state))
+        status = sql_run(ctx, SQL_PLAIN("COMMIT"), NULL);
+    return status;
 }
 
 forge_status sql_validate(forge_context *ctx) {

@@ -34,8 +34,7 @@ typedef struct {
     /* Outside a transaction, FORGE_OK means that the change is on disk. `cells` may be NULL. */
     forge_status (*run)(forge_context *ctx, void *link, const SqlStatement *statement,
                         SqlCells *cells);
-    /* Optional. As run(), for an append. */
-    forge_status (*write)(forge_context *ctx, void *link, const SqlStatement *statement);
+    gboolean (*in_transaction)(void *link);
     void (*disconnect)(void *link);
     const char *find_table; /* Gives a row if there is a table named $1. */
     const char *begin[2];   /* Starts a transaction, one process at a time. May end with NULL. */

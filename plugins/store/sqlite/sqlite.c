@@ -1,5 +1,5 @@
 /* Keeps the records in one SQLite file, in WAL mode. */
-#include "group.h"
+#include "../sql/sql.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -107,8 +107,8 @@ static forge_status run(forge_context *ctx, void *opened, const SqlStatement *st
     return code == SQLITE_DONE ? FORGE_OK : explain(ctx, link, code);
 }
 
-static forge_status write_record(forge_context *ctx, void *opened, const SqlStatement *statement) {
-    return group_commit(ctx, ((const Link *)opened)->path, statement);
+static gboolean in_transaction(void *opened) {
+    return !sqlite3_get_autocommit(((Link *)opened)->database);
 }
 
 static forge_status accept_file(forge_context *ctx, void *opened) {
@@ -135,7 +135,7 @@ const SqlDriver sql_driver = {
     .connect = connect_file,
     .accept = accept_file,
     .run = run,
-    .write = write_record,
+    .in_transaction = in_transaction,
     .disconnect = disconnect,
     .find_table = "SELECT name FROM sqlite_master WHERE name = $1",
     .begin = {"BEGIN IMMEDIATE"},
