@@ -86,7 +86,8 @@ def set_up(size: Size) -> dict[str, str]:
     commits = make_history(size.commits, size.files)
     write_configs(size)
     write_past(size, commits)
-    task = shell(f"for i in $(seq {size.tasks}); do {FORGE} task quick it --daemon; done").split()[-4]
+    said = shell(f"for i in $(seq {size.tasks}); do {FORGE} task quick it --daemon; done")
+    task = re.findall(r"task_\w+", said)[-1]
     shell(f"{FORGE} task wait {task}; {FORGE} schema >schema.json; {FORGE} suite cases; "
           "for tree in tree tree2; do git -C repo worktree add -q --detach ../$tree; done; sync")
     return {"forge": FORGE, "good": commits[0], "python": sys.executable, "task": task,
@@ -100,7 +101,8 @@ def time_row(row: Row, values: dict[str, str], runs: int) -> dict[str, float]:
         return Template(text).substitute(values)
 
     # If one side needs a shell, both get one.
-    commands = {side: expand(text) for side, text in (("ours", row.ours), ("peer", row.peer)) if text}
+    commands = {side: expand(text) for side, text in (("ours", row.ours), ("peer", row.peer))
+                if text}
     if any(re.search(r"[;&*]|\$\(", command) for command in commands.values()):
         commands = {side: f"sh -ec {shlex.quote(command)}" for side, command in commands.items()}
     return milliseconds(commands, runs, f"sh -c {shlex.quote(expand(row.prepare) + '; true')}")

@@ -60,7 +60,8 @@ typedef enum {
     FLAG_COUNT
 } Flag;
 
-typedef struct {
+typedef struct { // NOLINT(clang-analyzer-optin.performance.Padding): in the order in which rows
+                 // read
     const char *name;
     char letter;       /* Zero if it has no short form. */
     const char *value; /* What help calls its value. NULL for a switch. */

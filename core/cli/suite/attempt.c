@@ -109,13 +109,18 @@ static void check_not_built(Engine *engine, GPtrArray *fixtures, GError **error)
                   built ? built : (char *)written->pdata[0]);
 }
 
+/* `part` may be NULL. */
+static gboolean precheck_part(Precheck *precheck, const Definition *definition, const Task *part,
+                              GError **error) {
+    return !part || precheck_job(precheck, &(Job){.task = part}, definition->problems, error);
+}
+
 static gboolean precheck_parts(Precheck *precheck, const Case *item, GError **error) {
     const Definition *definition = item->definition;
-    const Task *parts[] = {definition->setup, definition->body, definition->teardown};
-    for (size_t i = 0; i < G_N_ELEMENTS(parts); i++)
-        if (parts[i] &&
-            !precheck_job(precheck, &(Job){.task = parts[i]}, definition->problems, error))
-            return FALSE;
+    if (!precheck_part(precheck, definition, definition->setup, error) ||
+        !precheck_part(precheck, definition, definition->body, error) ||
+        !precheck_part(precheck, definition, definition->teardown, error))
+        return FALSE;
     g_autoptr(GPtrArray) texts = expect_templates(definition->expect);
     precheck_texts(precheck, item, "expect", texts);
     precheck_texts(precheck, item, "on_fail.capture", definition->body->captures);

@@ -36,18 +36,16 @@ static Sign judge_case(const cJSON *record, const char *id) {
 
 /* The newest commit before the tip with a pass and no failure. */
 static void find_passing(const Runs *runs, Judge judge, const char *subject, KnownGood *good) {
-    const Landmark *commit = NULL;
-    Sign worst = SIGN_NONE;
-    EACH (StoredRun, run, runs->list) {
-        if (run->commit != commit && worst == SIGN_PASSED)
-            break;
-        Sign sign =
-            run->commit->depth && run->commit->on_line ? judge(run->record, subject) : SIGN_NONE;
-        worst = run->commit == commit ? MAX(worst, sign) : sign;
-        commit = run->commit;
+    for (guint i = 0; i < runs->list->len && !good->commit;) {
+        const Landmark *commit = ((StoredRun *)runs->list->pdata[i])->commit;
+        Sign worst = SIGN_NONE;
+        for (; i < runs->list->len && ((StoredRun *)runs->list->pdata[i])->commit == commit; i++) {
+            Sign sign = judge(((StoredRun *)runs->list->pdata[i])->record, subject);
+            worst = MAX(worst, sign);
+        }
+        if (worst == SIGN_PASSED && commit->depth && commit->on_line)
+            *good = (KnownGood){g_strdup(commit->id), g_strdup("the last that passed")};
     }
-    if (worst == SIGN_PASSED)
-        *good = (KnownGood){g_strdup(commit->id), g_strdup("the last that passed")};
 }
 
 static gboolean read_passing(const RunQuery *query, Judge judge, const char *subject,

@@ -140,7 +140,7 @@ void lineage_arrange(Lineage *lineage) {
         }
         return;
     }
-    g_autofree Chain *chains = g_new(Chain, commits->len);
+    g_autofree Chain *chains = g_new0(Chain, commits->len);
     g_autoptr(GPtrArray) stack = g_ptr_array_new();
     g_ptr_array_add(stack, commits->pdata[0]);
     for (guint count = 0; stack->len;) {

@@ -12,7 +12,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-static const double FIRST_RETRY_SECONDS = 0.0005, RETRY_SECONDS = 0.02;
+static const double FIRST_RETRY_SECONDS = 0.0003, RETRY_SECONDS = 0.02;
 
 enum { NOTE_BYTES = 256 };
 
@@ -81,14 +81,13 @@ gboolean lock_announce(Host *host, const char *path, const char *what, GError **
 }
 
 Lock *lock_take(Host *host, const char *path, LockMode mode, const char *holder, GError **error) {
-    double pause = FIRST_RETRY_SECONDS;
-    for (gboolean announced = FALSE;; announced = TRUE, pause = MIN(1.25 * pause, RETRY_SECONDS)) {
+    for (guint tries = 1;; tries++) {
         g_autoptr(GError) cause = NULL;
         Lock *lock = try_mode(host, file_create(path, O_RDWR, &cause), path, mode, holder, &cause);
         if (cause)
             g_propagate_error(error, g_steal_pointer(&cause));
-        else if (!lock && (announced || lock_announce(host, path, "", error)) &&
-                 host_pause(host, pause, error))
+        else if (!lock && (tries > 1 || lock_announce(host, path, "", error)) &&
+                 host_pause(host, MIN(tries * FIRST_RETRY_SECONDS, RETRY_SECONDS), error))
             continue;
         return lock;
     }
