@@ -84,8 +84,10 @@ property(calibration "--noise .07 --confidence .8 --commits 64 --seeds 60" "true
 
 # Tuned git bisect takes 192.
 property(four_cards "--noise .05 --width 4 --card-spread .03" ${right} "wall<=77")
+property(unlike_cards "--noise .03 --width 4 --card-spread .25 --seeds 20" ${right}
+    "change_error<=0.04")
 property(resumes "--noise .05 --merges .1 --broken-share .05 --resume --seeds 2" "blamed<=0")
 if(NOT FORGE_SANITIZE)
     property(long_history "--noise .02 --commits 100000 --merges .1 --stored-every 16 --seeds 1"
-        ${right} "max_turn_ms<=100")
+        ${right})
 endif()

@@ -56,6 +56,11 @@ gboolean score_add(score *total, const world *place, const report *result) {
         record(total, "stated_error", 1 - culprit->confidence);
         record(total, "true_error", innocent);
         record(total, "in_interval", culprit->after.low <= truth && truth <= culprit->after.high);
+        size_t parent = at - culprit->commit + place->search.commits[culprit->commit]->parents[0];
+        if (!place->search.pass_fail && !place->plot->additive)
+            record(total, "change_error",
+                   fabs(log(culprit->after.value / culprit->before.value / truth *
+                            true_value(place, parent))));
     }
     gboolean complete = TRUE;
     gboolean covered = TRUE;

@@ -72,7 +72,7 @@ static double covariance(const design *self, habit manner, const block *a, const
     double shared = manner.drift * (MIN(a->time, b->time) + a->time * b->time / TREND_RUNS);
     if (a->visit == b->visit && a->site == b->site)
         shared += manner.visit;
-    return a->device == b->device ? shared + self->card : shared;
+    return a->device == b->device ? shared + self->card * (1 + manner.cards) : shared;
 }
 
 /* `index` is the row's place among the blocks. */

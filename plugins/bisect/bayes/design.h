@@ -8,6 +8,7 @@
 typedef struct habit {
     double visit; /* An offset that all runs of a visit share. */
     double drift; /* A random walk, per run, which comes with a steady trend. */
+    double cards; /* How much more than usual the cards differ, relative to the usual variance. */
     bool phases;  /* Now and then a card is slower for a while. */
     bool ramp;    /* Besides its steps, the level changes a little with every commit. */
 } habit;

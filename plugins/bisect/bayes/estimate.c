@@ -4,20 +4,23 @@
 
 static const double UPPER_TAIL = 0.975;
 static const double NORMAL_UPPER_TAIL = 1.959964;
+enum { LEVELLING_PASSES = 50 };
 
 typedef struct moments {
     double count, mean, squares;
 } moments;
 
+static void moments_add(moments *sum, double value) {
+    double gap = value - sum->mean;
+    sum->mean += gap / ++sum->count;
+    sum->squares += gap * (value - sum->mean);
+}
+
 static moments summarise(const ledger *book, const double *values, size_t site_index) {
     moments sum = {0};
-    for (size_t i = 0; i < book->runs->len; i++) {
-        if (ledger_run(book, i)->site != site_index || isnan(values[i]))
-            continue;
-        double gap = values[i] - sum.mean;
-        sum.mean += gap / ++sum.count;
-        sum.squares += gap * (values[i] - sum.mean);
-    }
+    for (size_t i = 0; i < book->runs->len; i++)
+        if (ledger_run(book, i)->site == site_index && !isnan(values[i]))
+            moments_add(&sum, values[i]);
     return sum;
 }
 
@@ -33,11 +36,64 @@ static forge_estimate estimate_rate(const view *seen, size_t site_index) {
     return (forge_estimate){rate, CLAMP(middle - half, 0, rate), CLAMP(middle + half, rate, 1)};
 }
 
+static bool same_card(const belief *self, size_t a, size_t b) {
+    return ledger_run(self->seen.book, a)->device == ledger_run(self->seen.book, b)->device;
+}
+
+static bool same_steps(const belief *self, size_t a, size_t b) {
+    const view *seen = &self->seen;
+    for (size_t i = 0; i < self->findings->len; i++) {
+        size_t step = g_array_index(self->findings, finding, i).cell;
+        if (view_reaches(seen, step, ledger_run(seen->book, a)->site) !=
+            view_reaches(seen, step, ledger_run(seen->book, b)->site))
+            return false;
+    }
+    return true;
+}
+
+/* For each run, the first that is like it. */
+static size_t *sort_runs(const belief *self, bool (*alike)(const belief *, size_t, size_t)) {
+    size_t *kinds = g_new0(size_t, self->seen.book->runs->len);
+    for (size_t i = 0; i < self->seen.book->runs->len; i++)
+        while (!alike(self, kinds[i], i))
+            kinds[i]++;
+    return kinds;
+}
+
+/* Sets each run's `part` to the mean, over the runs of its kind, of the value less `other`. */
+static void fit_part(const double *values, const double *other, const size_t *kinds, size_t count,
+                     double *part) {
+    g_autofree moments *sums = g_new0(moments, count);
+    for (size_t i = 0; i < count; i++)
+        if (!isnan(values[i]))
+            moments_add(&sums[kinds[i]], values[i] - other[i]);
+    for (size_t i = 0; i < count; i++)
+        part[i] = sums[kinds[i]].mean;
+}
+
+/* Makes the values those that the first card would have given. A culprit and its parent may have
+ * run on different cards, whose difference is no part of the change. */
+static void level_cards(const belief *self, double *values) {
+    size_t count = self->seen.book->runs->len;
+    g_autofree size_t *cards = sort_runs(self, same_card);
+    g_autofree size_t *groups = sort_runs(self, same_steps);
+    g_autofree double *offsets = g_new0(double, count);
+    g_autofree double *levels = g_new0(double, count);
+    for (int pass = 0; pass < LEVELLING_PASSES; pass++) {
+        fit_part(values, offsets, groups, count, levels);
+        fit_part(values, levels, cards, count, offsets);
+    }
+    for (size_t i = 0; i < count; i++)
+        values[i] -= offsets[i] - offsets[0];
+}
+
 /* Student's interval, with the noise pooled over all sites. */
-static forge_estimate estimate_level(const view *seen, size_t site_index) {
+static forge_estimate estimate_level(const belief *self, size_t site_index) {
+    const view *seen = &self->seen;
     const ledger *book = seen->book;
     sample runs = sample_measurements(book, seen->series);
     g_autofree double *values = runs.values;
+    level_cards(self, values);
     double squares = 0;
     double freedom = 0;
     for (size_t s = 0; s < seen->site_count; s++) {
@@ -59,7 +115,8 @@ static forge_estimate estimate_level(const view *seen, size_t site_index) {
                             scale_undo(&runs.scale, own.mean + half)};
 }
 
-forge_estimate estimate_at(const view *seen, size_t commit) {
+forge_estimate estimate_at(const belief *self, size_t commit) {
+    const view *seen = &self->seen;
     size_t index = seen->book->site_of[commit];
-    return seen->book->search->pass_fail ? estimate_rate(seen, index) : estimate_level(seen, index);
+    return seen->book->search->pass_fail ? estimate_rate(seen, index) : estimate_level(self, index);
 }

@@ -1,7 +1,7 @@
 /* The value of a series at one commit, for the report. */
 #pragma once
 
-#include "view.h"
+#include "belief.h"
 
 /* From the commit's own runs, of which there must be one. */
-forge_estimate estimate_at(const view *seen, size_t commit);
+forge_estimate estimate_at(const belief *self, size_t commit);

@@ -27,6 +27,7 @@ static const struct {
     {0.001, {.visit = 2e3}},  {0.06, {.drift = 0.01}},
     {0.03, {.drift = 0.1}},   {0.008, {.drift = 1}},
     {0.002, {.drift = 20}},   {0.01, {.visit = 0.5, .drift = 0.05}},
+    {0.05, {.cards = 50}},    {0.05, {.cards = 50, .phases = true}},
     {0.008, {.ramp = true}},  {0.002, {.visit = 3, .ramp = true}},
 };
 enum { HABIT_COUNT = G_N_ELEMENTS(HABITS) };
@@ -41,6 +42,8 @@ typedef struct levels {
 
 static bool regress(levels *self, size_t variant, const story *tale, regression *out) {
     habit manner = HABITS[variant].manner;
+    if (manner.cards > 0 && !(self->data.card > 0))
+        return false;
     whitened *white = &self->whites[variant];
     if (!white->products)
         *white = design_whiten(&self->data, manner);

@@ -174,7 +174,6 @@ static void predict(model *base, size_t variant, const story *tale, size_t at_st
 }
 
 static void release(model *base) {
-
     g_free(base);
 }
 

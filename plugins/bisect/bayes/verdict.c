@@ -32,7 +32,8 @@ bool verdict_is_older_fault(const belief *beliefs) {
     return false;
 }
 
-static void report_culprit(const view *seen, const finding *found, forge_turn *turn) {
+static void report_culprit(const belief *self, const finding *found, forge_turn *turn) {
+    const view *seen = &self->seen;
     size_t top = seen->cells[found->cell].top;
     const forge_commit *commit = seen->book->search->commits[top];
     size_t parent = 0;
@@ -43,8 +44,8 @@ static void report_culprit(const view *seen, const finding *found, forge_turn *t
                              .commit = top,
                              .series = seen->series,
                              .confidence = found->confidence,
-                             .before = estimate_at(seen, parent),
-                             .after = estimate_at(seen, top)};
+                             .before = estimate_at(self, parent),
+                             .after = estimate_at(self, top)};
     turn->culprit(turn, &culprit);
 }
 
@@ -160,7 +161,7 @@ void verdict_deliver(forge_context *ctx, const belief *beliefs, forge_turn *turn
         count_series(self, &sum);
         for (size_t i = 0; i < self->findings->len; i++)
             if (finding_at(self, i)->kind == PROVEN)
-                report_culprit(&self->seen, finding_at(self, i), turn);
+                report_culprit(self, finding_at(self, i), turn);
         if (self->stage == NO_BASELINE)
             ctx->note(ctx, "%s has no result at the good end and was left out",
                       search->series[self->seen.series]);
