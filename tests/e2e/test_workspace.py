@@ -228,6 +228,14 @@ def test_skip_counts_only_while_the_stamp_matches(repo, forge, commits):
     assert not skipped(forge, case="b")
 
 
+def test_another_toolchain_script_makes_another_build(repo, forge, commits):
+    first, second = forge.root / "env[1].sh", forge.root / "env2.sh"
+    for script, text in (first, "CC=gcc"), (first, "CC=clang"), (second, "CC=clang"):
+        script.write_text(text)
+        repo.configure(build={"steps": [SKIPPING], "source_env": str(script)})
+        assert [skipped(forge), skipped(forge)] == [False, True]
+
+
 def test_file_without_a_stamp_counts_until_forge_moves_the_checkout(repo, forge, commits):
     repo.write({"built": "by hand"})
     repo.configure(build=SKIPPING, tasks={"nothing": {"command": "true"}})

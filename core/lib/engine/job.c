@@ -78,7 +78,6 @@ static void record_step(const Run *run, const Step *step, const char *status,
 
 /* Leaves *changes NULL, with a failure in the report, if the script fails. */
 static gboolean source(Run *run, const Plan *step_plan, GPtrArray **changes, GError **error) {
-
     Resolver resolver;
     resolver_init(&resolver, run->engine, run->job->task, step_plan->step, step_plan->place);
     g_autofree char *script = plan_source_env(&resolver, error);
@@ -218,6 +217,16 @@ static gboolean has_stamp(const Run *run, const Step *step) {
            (step->artifacts->len || step->skip_files->len);
 }
 
+static Stamp *open_stamp(const Run *run, const Plan *step_plan, GError **error) {
+    const Task *task = run->job->task;
+    Resolver resolver;
+    resolver_init(&resolver, run->engine, task, step_plan->step, step_plan->place);
+    g_autofree char *script = task->source_env ? plan_source_env(&resolver, error) : NULL;
+    return script || !task->source_env
+               ? stamp_open(run->engine, step_plan, run->recipe, script, error)
+               : NULL;
+}
+
 static gboolean run_step(Run *run, const Step *step, GError **error) {
     gboolean included = job_includes(run->job, step);
 
@@ -234,8 +243,7 @@ static gboolean run_step(Run *run, const Step *step, GError **error) {
         text_replace(&run->report->failure, g_strdup(cause->message));
         return error_code(cause) == ERROR_USAGE || fail_with(error, &cause);
     }
-    g_autoptr(Stamp) stamp =
-        has_stamp(run, step) ? stamp_open(run->engine, step_plan, run->recipe, error) : NULL;
+    g_autoptr(Stamp) stamp = has_stamp(run, step) ? open_stamp(run, step_plan, error) : NULL;
     gboolean skipped = FALSE;
     if ((has_stamp(run, step) && !stamp) || !try_skip(run, step_plan, stamp, &skipped, error) ||
         (!skipped && !perform(run, step_plan, &stamp, error)))

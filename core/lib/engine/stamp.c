@@ -1,5 +1,6 @@
 #include "engine/stamp.h"
 
+#include "base/file.h"
 #include "base/list.h"
 #include "base/text.h"
 
@@ -13,10 +14,10 @@ struct Stamp {
 };
 
 /* A digest of the files' names and versions. */
-static char *digest_files(const Stamp *stamp, GError **error) {
+static char *digest_files(Place *place, GPtrArray *patterns, GError **error) {
     g_autoptr(GChecksum) sum = g_checksum_new(G_CHECKSUM_SHA256);
-    EACH (char, pattern, stamp->patterns) {
-        g_autoptr(GPtrArray) files = place_stat(stamp->place, pattern, error);
+    EACH (char, pattern, patterns) {
+        g_autoptr(GPtrArray) files = place_stat(place, pattern, error);
         if (!files)
             return NULL;
         EACH (PlaceFile, file, files) {
@@ -41,7 +42,18 @@ static StampState compare(const Stamp *stamp, const char *files) {
     return says(stamp, "content", stamp->content) ? STAMP_EQUIVALENT : STAMP_DIFFERS;
 }
 
-Stamp *stamp_open(Engine *engine, const Plan *plan, const char *recipe, GError **error) {
+/* The script picks the toolchain, so a new one makes another recipe. */
+static char *with_script(const char *recipe, Place *place, const char *script, GError **error) {
+    if (!script)
+        return g_strdup(recipe);
+    g_autoptr(GPtrArray) patterns = strings_new();
+    g_ptr_array_add(patterns, path_escape_glob(script));
+    g_autofree char *version = digest_files(place, patterns, error);
+    return version ? text_digest(recipe, version, NULL) : NULL;
+}
+
+Stamp *stamp_open(Engine *engine, const Plan *plan, const char *recipe, const char *script,
+                  GError **error) {
     const Sources *sources = workspace_sources(engine->workspace, error);
     const char *content = sources ? sources_content(engine->workspace->sources,
                                                     workspace_git(engine->workspace), error)
@@ -56,12 +68,14 @@ Stamp *stamp_open(Engine *engine, const Plan *plan, const char *recipe, GError *
     g_autofree char *key =
         text_digest(engine->config->name, plan->step->name, plan->place->machine, patterns, NULL);
     stamp->path = g_strdup_printf("%s/stamps/%s.json", engine->workspace->state_dir, key);
-    stamp->recipe = g_strdup(recipe);
+    if (!(stamp->recipe = with_script(recipe, plan->place, script, error)))
+        return NULL;
     stamp->tracked = g_strdup(sources->tracked);
     stamp->content = g_strdup(content);
     stamp->untracked = g_strdup(sources->untracked);
     stamp->saved = json_load_state(stamp->path, error);
-    g_autofree char *files = stamp->saved ? digest_files(stamp, error) : NULL;
+    g_autofree char *files =
+        stamp->saved ? digest_files(stamp->place, stamp->patterns, error) : NULL;
     if (!files)
         return NULL;
     stamp->state = compare(stamp, files);
@@ -90,7 +104,7 @@ gboolean stamp_void(Stamp *stamp, GError **error) {
 }
 
 gboolean stamp_apply(Stamp *stamp, GError **error) {
-    g_autofree char *files = digest_files(stamp, error);
+    g_autofree char *files = digest_files(stamp->place, stamp->patterns, error);
     if (!files || compare(stamp, files) == STAMP_MATCHES)
         return files != NULL;
     json_set_text(stamp->saved, "recipe", stamp->recipe);

@@ -13,8 +13,9 @@ typedef enum {
 typedef struct Stamp Stamp;
 
 /* Reads the stamp of the plan's artifacts and skip files. `recipe` is a digest of the step and of
- * those before it. */
-Stamp *stamp_open(Engine *engine, const Plan *plan, const char *recipe, GError **error);
+ * those before it, and `script` is the task's source_env or NULL. */
+Stamp *stamp_open(Engine *engine, const Plan *plan, const char *recipe, const char *script,
+                  GError **error);
 void stamp_free(Stamp *stamp);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Stamp, stamp_free)
 
