@@ -6,7 +6,6 @@ gboolean stage_sync(Stage *stage, GError **error) {
 }
 
 static gboolean prepare(Stage *stage, const Trial *trial, size_t worker, GError **error) {
-
     stage->out = g_string_new(NULL);
     stage->err = g_string_new(NULL);
     stage->root = g_strdup_printf("%s/tree %zu", trial->folder, worker);

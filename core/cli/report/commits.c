@@ -55,17 +55,18 @@ static gboolean is_full_id(const char *id) {
     return !id[digits] && digits >= SHORTEST_FULL_ID;
 }
 
+/* Whether the repository has a commit that was learnt. */
+static gboolean exists(const Commits *commits, const char *id) {
+    return g_hash_table_contains(commits->existing, id);
+}
+
 gboolean commits_learn(Commits *commits, GPtrArray *ids, GError **error) {
     g_autoptr(GHashTable) asked = g_hash_table_new(g_str_hash, g_str_equal);
     EACH (char, id, ids)
-        if (is_full_id(id) && !commits_exist(commits, id))
+        if (is_full_id(id) && !exists(commits, id))
             g_hash_table_add(asked, id);
     g_autoptr(GPtrArray) unknown = string_map_keys(asked);
     return subjects_read(commits->git, unknown, add, commits, error);
-}
-
-gboolean commits_exist(const Commits *commits, const char *id) {
-    return g_hash_table_contains(commits->existing, id);
 }
 
 cJSON *commits_refer(Commits *commits, const char *id) {
@@ -79,7 +80,7 @@ cJSON *commits_refer(Commits *commits, const char *id) {
 static guint add_existing(const Commits *commits, GPtrArray *arguments, GPtrArray *ids) {
     guint before = arguments->len;
     EACH (char, id, ids)
-        if (commits_exist(commits, id) && !strings_contain(arguments, id))
+        if (exists(commits, id) && !strings_contain(arguments, id))
             g_ptr_array_add(arguments, id);
     return arguments->len - before;
 }
@@ -113,7 +114,7 @@ guint commits_place(GHashTable *order, const char *id) {
 }
 
 gboolean commits_between(Commits *commits, const char *good, const char *bad, const char *id) {
-    if (!commits_exist(commits, good) || !commits_exist(commits, bad) || !is_full_id(id))
+    if (!exists(commits, good) || !exists(commits, bad) || !is_full_id(id))
         return FALSE;
     g_autofree char *range = g_strconcat(good, "..", bad, NULL);
     if (!g_hash_table_contains(commits->ranges, range)) {

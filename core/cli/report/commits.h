@@ -11,8 +11,6 @@ void commits_free(Commits *commits);
 
 /* Reads the subjects of these ids, all at once. Call it before any of them is referred to. */
 gboolean commits_learn(Commits *commits, GPtrArray *ids, GError **error);
-/* Whether the repository has a commit that was learnt. */
-gboolean commits_exist(const Commits *commits, const char *id);
 /* The commit's number, or null for NULL and "". One that does not exist is listed by its id alone.
  */
 cJSON *commits_refer(Commits *commits, const char *id);

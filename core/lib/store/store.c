@@ -40,7 +40,8 @@ gboolean record_succeeded(const cJSON *record) {
                                       : json_is_true(record, "success");
 }
 
-cJSON *record_parse(Host *host, const forge_record *row) {
+/* One that is damaged or from a newer forge is named, and gives NULL. */
+static cJSON *record_parse(Host *host, const forge_record *row) {
     g_autoptr(cJSON) record = json_parse(row->document, "", NULL);
     if (!cJSON_IsObject(record))
         host_say(host, SAY_WARNING, "stored record %s is damaged, and is passed over", row->id);

@@ -12,9 +12,6 @@ gboolean record_is_imported(const cJSON *record);
 /* A run that succeeded. */
 gboolean record_succeeded(const cJSON *record);
 
-/* The document of a row. One that is damaged or from a newer forge is named, and gives NULL. */
-cJSON *record_parse(Host *host, const forge_record *row);
-
 /* The plugin connects on first use, and is then given what the outbox has kept for it. */
 Store *store_new(Host *host, const Plugin *plugin, const cJSON *options);
 void store_free(Store *store);
