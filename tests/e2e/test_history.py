@@ -57,7 +57,8 @@ def test_what_stands_for_no_ancestor_is_left_out_and_counted(repo, forge):
     forge("test", "ops")
     history = forge.json("history", "ops")
     assert [r["commit"] for r in history["records"]] == commits[::-1] and not history["changes"]
-    assert history["left_out"] == {"dirty": 1, "other_commits": 2, "older": False}
+    assert history["left_out"] == {"dirty": 1, "other_commits": 2, "older": False,
+                                   "shallow": False}
     assert len(forge.json("history", "ops", "try")["changes"]) == 1
 
 
@@ -179,3 +180,77 @@ def test_long_history_with_merges_is_read_in_pieces(repo, forge):
     last, = record(repo, forge, ["add=10"])
     assert listed(forge) == [last, first]
     assert listed(forge, "--limit", 1) == [last]
+
+
+def test_untested_merge_of_a_busier_branch_hides_nothing(repo, forge):
+    commits = record(repo, forge, ["add=10"] * 3 + ["add=20"] * 3)
+    for name, machine in ("same", {}), ("other", {"runner": {"type": "local", "machine": "dev"}}):
+        repo.git("checkout", "-qb", name, commits[2])
+        repo.commit(subject=name)
+        record(repo, forge, ["add=10"] * 5, **machine)
+        repo.git("checkout", "-q", "main")
+        repo.git("merge", "-q", "--no-edit", name)
+        assert [c["commit"] for c in forge.json("history", "ops")["changes"]] == [commits[3]]
+
+
+@pytest.mark.parametrize("levels", [[10, 20, 16], [10, 13, 17]])
+def test_bisect_starts_before_all_that_still_stands(repo, forge, levels):
+    commits = record(repo, forge, [f"add={level}" for level in levels for _ in range(3)])
+    assert forge.json("bisect", "ops")["good"] == commits[2]
+
+
+def test_first_result_is_a_cold_start_only_if_it_is_worse(repo, forge):
+    commits = record(repo, forge, ["add=10 mul=20"] + ["add=20 mul=10"] * 8)
+    assert [(c["op"], c["commit"]) for c in forge.json("history", "ops")["changes"]] == \
+        [("add", commits[1])]
+
+
+def test_many_runs_of_each_commit_do_not_shorten_the_history(repo, forge):
+    commits = record(repo, forge, ["add=10"] * 3 + ["add=20"] * 3)
+    newest = max(forge.home.glob("results/ops/*.json"))
+    for i in range(300):
+        newest.with_name(f"{int(newest.name[:16]) + i + 1}{newest.name[16:]}").write_text(
+            newest.read_text())
+    history = forge.json("history", "ops")
+    assert [c["commit"] for c in history["changes"]] == [commits[3]]
+    assert len(history["records"]) == 306 and not history["left_out"]["older"]
+
+
+def test_shallow_clone_is_named_as_the_cause(repo, forge):
+    record(repo, forge, ["add=10"] * 3 + ["add=20"] * 3)
+    repo.git("clone", "-q", "--depth=1", f"file://{repo.path}", "../shallow")
+    repo.configure(tests={"performance": measuring("cat out")}, repo_path="../shallow")
+    summary = forge("report", "ops", "--markdown").stdout
+    assert "No regression" not in summary
+    for text in summary, forge("history", "ops").stdout, forge("bisect", "ops", status=2).stderr:
+        assert "git fetch --unshallow" in text
+
+
+def test_csv_guards_what_looks_like_a_date_or_an_amount(repo, forge):
+    repo.configure(tests={"accuracy": {"command": "true"}})
+    active = ["Jan 5", "1-Jan", "MARCH1", "$5", "(5)", "5 PM", "#N/A", "2024年1月", "1e5", "True"]
+    plain = ["May", "add_1", "Decode 2", "e"]
+    for subject in active + plain:
+        repo.commit(subject=subject)
+        forge("test", "ops")
+    rows = csv.DictReader(io.StringIO(forge("history", "ops", "--csv").stdout[1:]))
+    assert [row["subject"] for row in rows][::-1] == ["'" + text for text in active] + plain
+
+
+def test_emptied_or_copied_record_is_named_and_not_counted(repo, forge):
+    commits = record(repo, forge, ["add=10"] * 2)
+    first, second = sorted(forge.home.glob("results/ops/*.json"))
+    first.write_text("{}")
+    second.with_name("backup.json").write_text(second.read_text())
+    assert listed(forge) == commits[1:]
+    said = forge("history", "ops").stderr
+    assert "is damaged" in said and "backup.json is passed over: it is a copy" in said
+
+
+@pytest.mark.parametrize("store", ["json", "sqlite"])
+def test_store_path_may_start_at_home(repo, forge, store):
+    forge.env["HOME"] = str(forge.root / "user")
+    commits = record(repo, forge, ["add=10"], store={"type": store, "path": "~/kept"})
+    assert (forge.root / "user/kept").exists() and listed(forge) == commits
+    (forge.root / "user").rename(forge.home / "~")
+    assert listed(forge) == commits

@@ -57,6 +57,18 @@ def test_culprit_of_another_regression_operator_or_machine_is_not_borrowed(repo,
     assert not any("culprit" in entry for entry in data["regressions"])
 
 
+def test_culprit_counts_although_the_trend_is_too_short_to_show_it(repo, forge):
+    commits = measure(repo, ["add=10", "add=20"])
+    for _ in range(2):
+        forge("bisect", "ops", "--good", commits[0])
+    forge("report", "ops", "-o", "summary.md")
+    summary = (forge.root / "summary.md").read_text()
+    assert "**1 culprit found by bisect**" in summary
+    assert f"**Culprit** `{commits[1][:12]}`" in summary
+    measure(repo, ["add=10"])
+    assert document(forge)["findings"] == []
+
+
 def test_search_that_found_nothing_is_named_beside_its_command(repo, forge):
     repo.configure(tests={"performance": measuring(f"cat {shlex.quote(str(forge.root))}/out")})
     for value in (10, 10, 10, 20, 20, 20):
@@ -74,6 +86,8 @@ def test_commit_without_a_run_is_not_passed_off_as_measured(repo, forge):
     assert not document(forge)["stale"]
     write_suite(repo, {"add": "true"})
     assert "This commit has no stored run" in forge("report", "ops", "--markdown").stdout
+    assert document(forge)["headline"] == "Not tested yet"
+    assert not forge.json("report", "ops")["head_tested"]
     forge("suite", "ops")
     assert not document(forge)["stale"]
 
@@ -150,6 +164,51 @@ def test_case_is_red_by_its_newest_commit_whatever_ran_last(repo, forge):
     assert short(data, data["red_cases"][0]["culprit"]["commit"]) == culprit[:12]
     write_suite(repo, {"mul": "true"})
     assert document(forge)["red_cases"] == []
+
+
+def test_case_stays_red_however_often_others_run(repo, forge):
+    repo.configure(suites="e2e.yaml")
+    write_suite(repo, {"add": "false", "mul": "true"})
+    forge("suite", "ops", status=1)
+    for _ in range(61):
+        forge("suite", "ops", "--case", "mul")
+    assert [entry["name"] for entry in document(forge)["red_cases"]] == ["add"]
+
+
+def test_failure_of_all_operators_counts_for_each(repo, forge):
+    measure(repo, ["add=10"])
+    repo.commit({"out": "nothing"})
+    forge("test", "ops", status=1)
+    assert document(forge, "--op", "add")["headline"] == "1 failing test"
+    assert document(forge, "--op", "mul")["headline"] == "No runs to judge by"
+
+
+def test_what_is_no_longer_run_is_no_longer_red(repo, forge):
+    measure(repo, ["add=10 old=5"] * 3 + ["add=10 old=9"] * 3)
+    assert regressed(document(forge)) == [("old", 80)]
+    measure(repo, ["add=10"])
+    assert regressed(document(forge)) == []
+    tests = {"accuracy": {"command": "test {cann}{soc} = 9a"}}
+    repo.configure(tests=tests, vars={"cann": "8", "soc": "a"})
+    forge("test", "ops", status=1)
+    repo.configure(tests=tests, vars={"cann": "9", "soc": "a"})
+    forge("test", "ops")
+    assert document(forge)["red_tests"] == []
+    forge("test", "ops", "--arg", "soc=b", status=1)
+    repo.commit()
+    forge("test", "ops")
+    assert "`cann=9` `soc=b`, last run at" in forge("report", "ops", "--markdown").stdout
+
+
+def test_token_in_a_variable_is_neither_stored_nor_compared(repo, forge):
+    for value, token in (10, "hf_firstsecret"), (20, "hf_secondsecret"):
+        measure(repo, [f"add={value}"] * 3, vars={"HF_TOKEN": token, "per_token": "true"})
+    files = sorted(forge.home.glob("results/ops/*.json"))
+    assert not any("secret" in file.read_text() for file in files)
+    files[0].write_text(files[0].read_text().replace("***", "hf_olderssecret"))
+    assert regressed(document(forge)) == [("add", 100)]
+    text = forge("history", "ops").stdout + forge("report", "ops", "--markdown").stdout
+    assert "secret" not in text and "--arg" not in text and "per_token=true" in text
 
 
 def test_runs_of_a_modified_tree_or_another_branch_judge_nothing(repo, forge):
@@ -249,7 +308,8 @@ def test_where_the_report_goes(repo, forge):
     page = forge.root / "report.html"
     assert forge.json("report", "ops") == {
         "repo": "ops", "path": str(page), "trends": 1, "bisects": 0, "suite_runs": 0,
-        "regressions": 0, "failing_tests": 0, "failing_cases": 0}
+        "regressions": 0, "failing_tests": 0, "failing_cases": 0, "head_tested": True,
+        "older_left_out": False, "other_culprits": 0}
     assert page.stat().st_mode & 0o077 == 0
     summary = forge("report", "ops", "--markdown").stdout
     assert forge.json("report", "ops", "--markdown")["text"] == summary

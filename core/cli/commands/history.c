@@ -42,12 +42,12 @@ static void describe(const Session *session, const Timeline *timeline, cJSON *do
     EACH (Track, track, timeline->tracks)
         EACH (Trend, trend, track->trends)
             for (guint i = 0; i < trend->shifts->len; i++)
-                describe_shift(session, trend, &g_array_index(trend->shifts, LevelShift, i),
-                               json_append_object(changes));
+                describe_shift(session, trend, trend_shift(trend, i), json_append_object(changes));
     cJSON *left_out = cJSON_AddObjectToObject(document, "left_out");
     cJSON_AddNumberToObject(left_out, "dirty", timeline->runs->dirty);
     cJSON_AddNumberToObject(left_out, "other_commits", timeline->runs->astray);
     cJSON_AddBoolToObject(left_out, "older", timeline->runs->cut);
+    cJSON_AddBoolToObject(left_out, "shallow", timeline->runs->shallow);
 }
 
 static gboolean run(Cli *cli, GError **error) {

@@ -16,20 +16,25 @@ static gboolean write_file(const char *path, const char *text, GError **error) {
 }
 
 static void add_counts(cJSON *summary, const cJSON *bulletin) {
-    static const char *const lists[][2] = {{"trends", "trends"},
-                                           {"bisects", "bisects"},
-                                           {"suite_runs", "suite_runs"},
-                                           {"regressions", "regressions"},
-                                           {"failing_tests", "red_tests"}};
+    static const char *const lists[][2] = {
+        {"trends", "trends"},           {"bisects", "bisects"},
+        {"suite_runs", "suite_runs"},   {"regressions", "regressions"},
+        {"failing_tests", "red_tests"}, {"other_culprits", "findings"}};
     for (size_t i = 0; i < G_N_ELEMENTS(lists); i++)
         cJSON_AddNumberToObject(summary, lists[i][0],
                                 cJSON_GetArraySize(json_get(bulletin, lists[i][1])));
     cJSON_AddNumberToObject(summary, "failing_cases", json_number(bulletin, "red_case_count", 0));
+    cJSON_AddBoolToObject(
+        summary, "head_tested",
+        !json_is_true(bulletin, "stale") &&
+            (json_number(bulletin, "runs", 0) > 0 || json_is_true(bulletin, "suites_count")));
+    cJSON_AddBoolToObject(summary, "older_left_out",
+                          json_is_true(bulletin, "cut") || json_get(bulletin, "shallow"));
 }
 
 static gboolean run(Cli *cli, GError **error) {
-    gboolean markdown = cli_flag(cli, FLAG_MARKDOWN) != NULL;
     const char *output = cli_flag(cli, FLAG_OUTPUT);
+    gboolean markdown = cli_flag(cli, FLAG_MARKDOWN) || (output && g_str_has_suffix(output, ".md"));
     output = output ? output : markdown ? "-" : "report.html";
     if (!*output || g_str_has_suffix(output, "/") || g_file_test(output, G_FILE_TEST_IS_DIR))
         return fail(error, ERROR_USAGE, "--output must name a file, and '%s' does not", output);

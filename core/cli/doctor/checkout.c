@@ -14,8 +14,7 @@ static gboolean git_finds(Git git, const char *const *args) {
 }
 
 static void check_clone(Doctor *doctor, Git git, const char *command) {
-    g_autofree char *shallow = git_line(git, ARGS("rev-parse", "--is-shallow-repository"), NULL);
-    if (g_strcmp0(shallow, "true") == 0) {
+    if (git_is_shallow(git)) {
         doctor_find(doctor, HEALTH_WARNING,
                     "it is a shallow clone, so bisect cannot reach older commits");
         doctor_fix(doctor, "Run %s fetch --unshallow", command);

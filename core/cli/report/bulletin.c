@@ -2,6 +2,7 @@
 
 #include "base/list.h"
 #include "base/text.h"
+#include "culprit.h"
 #include "red.h"
 #include "render.h"
 #include "trends/chronicle.h"
@@ -38,6 +39,23 @@ void bulletin_set_archive(cJSON *object, const char *folder) {
     json_set_text(object, "archive", folder);
     if (folder && !file_exists(folder))
         cJSON_AddTrueToObject(object, "archive_absent");
+}
+
+static gboolean tells_apart(const cJSON *variable, GPtrArray *peers) {
+    EACH (cJSON, peer, peers)
+        if (g_strcmp0(json_text(json_get(peer, "variables"), variable->string, NULL),
+                      variable->valuestring) != 0)
+            return TRUE;
+    return FALSE;
+}
+
+void bulletin_set_variables(cJSON *object, const cJSON *run, GPtrArray *peers) {
+    g_autoptr(GPtrArray) texts = strings_new();
+    const cJSON *variable = NULL;
+    cJSON_ArrayForEach (variable, json_get(run, "variables"))
+        if (variable->string && variable->valuestring && tells_apart(variable, peers))
+            g_ptr_array_add(texts, g_strconcat(variable->string, "=", variable->valuestring, NULL));
+    json_set(object, "variables", json_from_strings(texts));
 }
 
 typedef struct {
@@ -116,20 +134,11 @@ static void add_heading(const Bulletin *bulletin) {
     cJSON_AddNumberToObject(document, "dirty", bulletin->timeline->runs->dirty);
     cJSON_AddNumberToObject(document, "astray", bulletin->timeline->runs->astray);
     cJSON_AddBoolToObject(document, "cut", bulletin->timeline->runs->cut);
-}
-
-/* Whether there are runs to judge by, but none of the head. */
-static gboolean is_stale(const Bulletin *bulletin) {
+    /* There are runs to judge by, but none of the head. */
     const GPtrArray *commits = bulletin->timeline->commits;
-    if (!bulletin->head ||
-        (commits->len &&
-         g_str_equal(((Landmark *)commits->pdata[commits->len - 1])->id, bulletin->head)))
-        return FALSE;
-    EACH (cJSON, run, bulletin->suites)
-        if (g_str_equal(json_text(run, "commit", ""), bulletin->head) &&
-            !json_is_true(run, "dirty"))
-            return FALSE;
-    return commits->len || json_is_true(bulletin->document, "suites_count");
+    cJSON_AddBoolToObject(document, "stale",
+                          commits->len && ((Landmark *)commits->pdata[commits->len - 1])->depth);
+    json_set_text(document, "shallow", bulletin->timeline->runs->shallow ? SHALLOW_ADVICE : NULL);
 }
 
 /* Done last and to every text, so that no part can forget it. */
@@ -148,9 +157,10 @@ static gboolean fill(const Bulletin *bulletin, GError **error) {
     add_heading(bulletin);
     trends_add(bulletin);
     red_add_tests(bulletin);
-    if (!bisects_add(bulletin, error) || !suites_add(bulletin, error))
+    if (!bisects_add(bulletin, error) || !suites_add(bulletin, error) ||
+        !red_cases_add(bulletin, error))
         return FALSE;
-    cJSON_AddBoolToObject(bulletin->document, "stale", is_stale(bulletin));
+    culprit_add_findings(bulletin);
     g_autofree char *headline = render_headline(bulletin->document);
     json_set_text(bulletin->document, "headline", headline);
     return TRUE;

@@ -1,8 +1,11 @@
 #include "culprit.h"
 
 #include "base/list.h"
+#include "base/text.h"
 
 #include <math.h>
+
+enum { MOST_OPS = 8 };
 
 gboolean bisect_is_pass_fail(const Bulletin *bulletin, const cJSON *bisect) {
     const Task *test = config_test(bulletin->session->config, json_text(bisect, "type", ""), NULL);
@@ -55,21 +58,65 @@ static gboolean was_in_vain(const Bulletin *bulletin, const cJSON *bisect, const
            (!op || g_strcmp0(op, fault->op) == 0) && is_about(bulletin, bisect, fault);
 }
 
+static cJSON *add_pin(const Bulletin *bulletin, guint number, const cJSON *culprit, cJSON *entry) {
+    cJSON *pin = cJSON_AddObjectToObject(entry, "culprit");
+    bulletin_set_commit(bulletin, pin, "commit", json_text(culprit, "commit", ""));
+    cJSON_AddNumberToObject(pin, "bisect", number);
+    cJSON_AddNumberToObject(pin, "confidence", json_number(culprit, "confidence", NAN));
+    return pin;
+}
+
 gboolean culprit_add(const Bulletin *bulletin, const Fault *fault, cJSON *entry) {
     for (guint i = 0; i < bulletin->bisects->len; i++) {
         const cJSON *bisect = bulletin->bisects->pdata[i];
         const cJSON *culprit = find(bulletin, bisect, fault);
         if (!culprit)
             continue;
-        cJSON *pin = cJSON_AddObjectToObject(entry, "culprit");
-        bulletin_set_commit(bulletin, pin, "commit", json_text(culprit, "commit", ""));
-        cJSON_AddNumberToObject(pin, "bisect", i);
-        cJSON_AddNumberToObject(pin, "confidence", json_number(culprit, "confidence", NAN));
-        json_set_text(pin, "op", fault->op ? NULL : json_text(bisect, "op", NULL));
+        json_set_text(add_pin(bulletin, i, culprit, entry), "op",
+                      fault->op ? NULL : json_text(bisect, "op", NULL));
         return TRUE;
     }
     for (guint i = 0; i < bulletin->bisects->len && !json_get(entry, "searched"); i++)
         if (was_in_vain(bulletin, bulletin->bisects->pdata[i], fault))
             cJSON_AddNumberToObject(entry, "searched", i);
     return FALSE;
+}
+
+static gboolean is_listed(const cJSON *document, const cJSON *commit) {
+    const cJSON *entry = NULL;
+    for (const char *const *list = ARGS("regressions", "red_tests", "red_cases", "findings"); *list;
+         list++)
+        cJSON_ArrayForEach (entry, json_get(document, *list))
+            if (cJSON_Compare(json_get(json_get(entry, "culprit"), "commit"), commit, TRUE))
+                return TRUE;
+    return FALSE;
+}
+
+static cJSON *describe_finding(const Bulletin *bulletin, guint number, const cJSON *culprit) {
+    const cJSON *bisect = bulletin->bisects->pdata[number], *name = NULL;
+    g_autoptr(GPtrArray) ops = g_ptr_array_new();
+    cJSON_ArrayForEach (name, json_get(culprit, "ops"))
+        if (name->valuestring && !bisect_is_pass_fail(bulletin, bisect))
+            g_ptr_array_add(ops, name->valuestring);
+    g_autofree char *list = ops->len ? text_list(ops, MOST_OPS) : NULL;
+    cJSON *entry = cJSON_CreateObject();
+    json_set_text(entry, "name", json_text(bisect, "case", json_text(bisect, "type", "")));
+    json_set_text(entry, "op", list ? list : json_text(bisect, "op", NULL));
+    json_set_text(entry, "machine", json_text(bisect, "machine", NULL));
+    add_pin(bulletin, number, culprit, entry);
+    return entry;
+}
+
+void culprit_add_findings(const Bulletin *bulletin) {
+    cJSON *list = cJSON_AddArrayToObject(bulletin->document, "findings");
+    for (guint i = 0; bulletin->head && i < bulletin->bisects->len; i++) {
+        const cJSON *bisect = bulletin->bisects->pdata[i], *culprit = NULL;
+        if (!g_str_equal(json_text(bisect, "bad", ""), bulletin->head))
+            continue;
+        cJSON_ArrayForEach (culprit, json_get(bisect, "culprits")) {
+            g_autoptr(cJSON) entry = describe_finding(bulletin, i, culprit);
+            if (!is_listed(bulletin->document, json_get(json_get(entry, "culprit"), "commit")))
+                cJSON_AddItemToArray(list, g_steal_pointer(&entry));
+        }
+    }
 }

@@ -16,3 +16,5 @@ gboolean bisect_is_pass_fail(const Bulletin *bulletin, const cJSON *bisect);
 /* If a bisect has, sets "culprit" to {commit, bisect, confidence, op} and returns TRUE.
  * Otherwise sets "searched" to a bisect of this very range that blamed nothing, if there is one. */
 gboolean culprit_add(const Bulletin *bulletin, const Fault *fault, cJSON *entry);
+/* "findings": the culprits of searches that ended at the head, and that nothing else listed has. */
+void culprit_add_findings(const Bulletin *bulletin);

@@ -82,16 +82,21 @@ static void add_origin(Writer *writer, const cJSON *entry) {
     }
 }
 
+static void add_variables(Writer *writer, const cJSON *owner) {
+    const cJSON *variable = NULL;
+    cJSON_ArrayForEach (variable, json_get(owner, "variables"))
+        add_text(writer, " ", variable->valuestring);
+}
+
 static void add_regression(Writer *writer, const cJSON *entry) {
     const cJSON *trend = item_at(writer->document, "trends", entry, "trend");
     const cJSON *track = item_at(writer->document, "tracks", trend, "track");
-    const cJSON *shift = item_at(trend, "shifts", entry, "shift"), *variable = NULL;
+    const cJSON *shift = item_at(trend, "shifts", entry, "shift");
     g_string_append(writer->out, "|");
     add_text(writer, " ", json_text(trend, "op", ""));
     add_text(writer, " | ", json_text(track, "type", ""));
     add_text(writer, " on ", json_text(track, "machine", ""));
-    cJSON_ArrayForEach (variable, json_get(track, "variables"))
-        add_text(writer, " ", variable->valuestring);
+    add_variables(writer, track);
     double percent = json_number(shift, "percent", NAN);
     g_string_append(writer->out, " | ");
     if (isfinite(percent))
@@ -102,11 +107,23 @@ static void add_regression(Writer *writer, const cJSON *entry) {
     add_origin(writer, entry);
 }
 
-static void add_red(Writer *writer, const cJSON *entry) {
+static void add_subject(Writer *writer, const cJSON *entry) {
     g_string_append(writer->out, "|");
     add_text(writer, " ", json_text(entry, "name", ""));
     add_text(writer, " for ", json_text(entry, "op", NULL));
     add_text(writer, " on ", json_text(entry, "machine", NULL));
+    add_variables(writer, entry);
+}
+
+static void add_finding(Writer *writer, const cJSON *entry) {
+    add_subject(writer, entry);
+    add_origin(writer, entry);
+}
+
+static void add_red(Writer *writer, const cJSON *entry) {
+    add_subject(writer, entry);
+    if (json_number(entry, "commit", -1) != json_number(writer->document, "head", -1))
+        add_text(writer, ", last run at ", commit_field(writer, entry, "commit", 0));
     g_string_append(writer->out, " |");
     add_text(writer, " ", json_text(entry, "cause", NULL));
     add_text(writer, ": ", json_text(entry, "checks", NULL));
@@ -146,11 +163,15 @@ char *render_headline(const cJSON *document) {
     add_count(parts, length_of(document, "regressions"), "regression", "");
     add_count(parts, length_of(document, "red_tests"), "failing test", "");
     add_count(parts, json_number(document, "red_case_count", 0), "failing suite case", "");
+    add_count(parts, length_of(document, "findings"), "culprit", " found by bisect");
     if (parts->len)
         return join(parts);
-    return g_strdup(json_number(document, "runs", 0) > 0 || json_is_true(document, "suites_count")
-                        ? "No regression found, and nothing fails"
-                        : "No runs to judge by");
+    if (json_number(document, "runs", 0) < 1 && !json_is_true(document, "suites_count"))
+        return g_strdup("No runs to judge by");
+    return g_strdup(json_is_true(document, "stale") ? "Not tested yet"
+                    : json_get(document, "shallow")
+                        ? "Nothing wrong in the commits of this shallow clone"
+                        : "No regression found, and nothing fails");
 }
 
 static void add_footer(Writer *writer) {
@@ -169,6 +190,10 @@ static void add_footer(Writer *writer) {
                                sources, json_number(document, "threshold", 0));
     if (left_out->len)
         g_string_append_printf(writer->out, "\nLeft out: %s.\n", others);
+    if (json_get(document, "shallow"))
+        g_string_append_printf(writer->out, "\n%s.\n", json_text(document, "shallow", ""));
+    if (json_is_true(document, "cut"))
+        g_string_append(writer->out, "\nOlder runs were not read; `--limit 0` reads all.\n");
 }
 
 static void add_heading(Writer *writer) {
@@ -199,6 +224,8 @@ char *render_markdown(const cJSON *document) {
               "| Failing test | Cause | Where |", add_red);
     add_table(&writer, "red_cases", (int)json_number(document, "red_case_count", 0),
               "| Failing case | Cause | Where |", add_red);
+    add_table(&writer, "findings", length_of(document, "findings"), "| Bisected | Where |",
+              add_finding);
     g_autofree char *fence = g_strnfill(MAX(longest_backticks(commands->str) + 1, 3), '`');
     if (commands->len)
         g_string_append_printf(writer.out, "\nNext steps:\n\n%ssh\n%s%s\n", fence, commands->str,

@@ -36,12 +36,13 @@ static void add_failed_checks(const cJSON *run, cJSON *entry) {
 }
 
 static void add_test(const Bulletin *bulletin, const Track *track, const Health *health,
-                     cJSON *list) {
-    Streak streak = streak_of_test(bulletin->timeline, health);
+                     const cJSON *shown, cJSON *list) {
+    Streak streak = streak_of_test(bulletin->timeline, track, health);
     if (!streak.failing)
         return;
     cJSON *entry = json_append_object(list);
     red_describe(bulletin, &streak, FLAG_TYPE, track->type, entry);
+    json_set(entry, "variables", cJSON_Duplicate(json_get(shown, "variables"), TRUE));
     bulletin_set_cause(entry, "cause", json_text(streak.newest, "error", NULL));
     add_failed_checks(streak.newest, entry);
     bulletin_set_archive(entry, json_text(streak.newest, "archive", NULL));
@@ -50,10 +51,13 @@ static void add_test(const Bulletin *bulletin, const Track *track, const Health 
 
 void red_add_tests(const Bulletin *bulletin) {
     cJSON *list = cJSON_AddArrayToObject(bulletin->document, "red_tests");
-    EACH (Track, track, bulletin->timeline->tracks)
+    const cJSON *shown = json_get(bulletin->document, "tracks")->child;
+    EACH (Track, track, bulletin->timeline->tracks) {
         /* A test that has left the config can never turn green. */
-        if (config_test(bulletin->session->config, track->type, NULL))
+        if (!track->superseded && config_test(bulletin->session->config, track->type, NULL))
             EACH (Health, health, track->healths)
                 if (!record_succeeded(health->newest))
-                    add_test(bulletin, track, health, list);
+                    add_test(bulletin, track, health, shown, list);
+        shown = shown->next;
+    }
 }

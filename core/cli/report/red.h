@@ -8,4 +8,5 @@
 void red_describe(const Bulletin *bulletin, const Streak *streak, Flag flag, const char *test,
                   cJSON *entry);
 
+/* Call it after trends_add(). */
 void red_add_tests(const Bulletin *bulletin);

@@ -5,30 +5,14 @@
 
 #include <math.h>
 
-static const LevelShift *shift_at(const Trend *trend, guint index) {
-    return &g_array_index(trend->shifts, LevelShift, index);
-}
-
-static gboolean tells_apart(const Timeline *timeline, const Track *track, const cJSON *variable) {
-    EACH (Track, other, timeline->tracks)
-        if (g_str_equal(other->type, track->type) &&
-            g_strcmp0(json_text(other->variables, variable->string, NULL), variable->valuestring) !=
-                0)
-            return TRUE;
-    return FALSE;
-}
-
-/* Only the variables in which tracks differ: the others say nothing, and may be private. */
 static void add_track(const Timeline *timeline, const Track *track, cJSON *entry) {
     json_set_text(entry, "type", track->type);
     json_set_text(entry, "machine", track->machine);
-    cJSON *variables = cJSON_AddArrayToObject(entry, "variables");
-    const cJSON *variable = NULL;
-    cJSON_ArrayForEach (variable, track->variables)
-        if (variable->string && variable->valuestring && tells_apart(timeline, track, variable)) {
-            g_autofree char *text = g_strconcat(variable->string, "=", variable->valuestring, NULL);
-            cJSON_AddItemToArray(variables, cJSON_CreateString(text));
-        }
+    g_autoptr(GPtrArray) peers = g_ptr_array_new();
+    EACH (Track, other, timeline->tracks)
+        if (g_str_equal(other->type, track->type))
+            g_ptr_array_add(peers, (cJSON *)other->newest);
+    bulletin_set_variables(entry, track->newest, peers);
 }
 
 /* One text that the page splits only when it draws the trend: "12.5 12.7*3 9:13.1". A value is of
@@ -51,7 +35,7 @@ static char *encode_points(const Trend *trend) {
 
 static double present_level(const Trend *trend) {
     if (trend->shifts->len)
-        return shift_at(trend, trend->shifts->len - 1)->after;
+        return trend_shift(trend, trend->shifts->len - 1)->after;
     g_autoptr(GArray) values = g_array_new(FALSE, FALSE, sizeof(double));
     for (guint i = 0; i < trend->points->len; i++)
         g_array_append_val(values, trend_point(trend, i)->value);
@@ -69,9 +53,11 @@ static void add_trend(const Trend *trend, guint track, cJSON *entry) {
     cJSON_AddNumberToObject(entry, "level", present_level(trend));
     cJSON_AddNumberToObject(entry, "noise", trend->noise);
     json_set_text(entry, "points", points);
+    if (trend->retired)
+        cJSON_AddTrueToObject(entry, "retired");
     cJSON *shifts = cJSON_AddArrayToObject(entry, "shifts");
     for (guint i = 0; i < trend->shifts->len; i++) {
-        const LevelShift *shift = shift_at(trend, i);
+        const LevelShift *shift = trend_shift(trend, i);
         cJSON *item = json_append_object(shifts);
         cJSON_AddNumberToObject(item, "at", shift->at);
         cJSON_AddNumberToObject(item, "commit", trend_point(trend, shift->at)->commit->index);
@@ -82,22 +68,9 @@ static void add_trend(const Trend *trend, guint track, cJSON *entry) {
     }
 }
 
-/* Whether a later change won it back, to within what is worth reporting of the level before. */
-static gboolean is_undone(const Trend *trend, guint index, double threshold) {
-    const LevelShift *shift = shift_at(trend, index);
-    double worse = shift->after > shift->before ? 1 : -1;
-    for (guint i = index + 1; i < trend->shifts->len; i++) {
-        const LevelShift *later = shift_at(trend, i);
-        if (later->verdict == VERDICT_IMPROVED &&
-            worse * (later->after - shift->before) <= fabs(shift->before) * threshold / 100)
-            return TRUE;
-    }
-    return FALSE;
-}
-
 static cJSON *describe_regression(const Bulletin *bulletin, const Trend *trend, guint number,
                                   guint index) {
-    const LevelShift *shift = shift_at(trend, index);
+    const LevelShift *shift = trend_shift(trend, index);
     const Landmark *good = trend_point(trend, shift->good)->commit;
     const Landmark *bad = trend_point(trend, shift->bad)->commit;
     cJSON *entry = cJSON_CreateObject();
@@ -125,15 +98,13 @@ void trends_add(const Bulletin *bulletin) {
     cJSON *tracks = cJSON_AddArrayToObject(bulletin->document, "tracks");
     cJSON *trends = cJSON_AddArrayToObject(bulletin->document, "trends");
     g_autoptr(GPtrArray) lasting = g_ptr_array_new();
-    double threshold = session_regression(bulletin->session);
     for (guint i = 0, number = 0; i < bulletin->timeline->tracks->len; i++) {
         const Track *track = bulletin->timeline->tracks->pdata[i];
         add_track(bulletin->timeline, track, json_append_object(tracks));
         EACH (Trend, trend, track->trends) {
             add_trend(trend, i, json_append_object(trends));
             for (guint j = 0; j < trend->shifts->len; j++)
-                if (shift_at(trend, j)->verdict == VERDICT_REGRESSED &&
-                    !is_undone(trend, j, threshold))
+                if (trend_shift(trend, j)->stands)
                     g_ptr_array_add(lasting, describe_regression(bulletin, trend, number, j));
             number++;
         }

@@ -6,14 +6,18 @@
 
 #include <math.h>
 
-enum { USUAL_LIMIT = 200, KNOWN_GOOD_LIMIT = 2000 };
+/* In commits with runs. A pass is looked for further back than a change of level. */
+enum { USUAL_LIMIT = 200, LAST_PASS_LIMIT = 1000 };
 
-static RunQuery query_for(const Session *session, const char *tip) {
+RunQuery chronicle_query(const Session *session, const char *tip) {
+    const Cli *cli = session->cli;
     return (RunQuery){.store = session->store,
                       .git = workspace_git(session->engine->workspace),
                       .tip = tip,
                       .repo = session->config->name,
-                      .kind = "test"};
+                      .kind = "test",
+                      .limit = (guint)flag_number(&cli->arguments, FLAG_LIMIT, USUAL_LIMIT),
+                      .by_commit = !cli_flag(cli, FLAG_LIMIT)};
 }
 
 /* Without --limit each test has a share of its own, so that a frequent one hides no nightly one. */
@@ -41,10 +45,9 @@ Timeline *chronicle_read(Session *session, GError **error) {
         !(tip = workspace_resolve(workspace, revision ? revision : "HEAD", error)))
         return NULL;
     g_autoptr(GPtrArray) types = choose_types(session);
-    RunQuery query = query_for(session, tip);
+    RunQuery query = chronicle_query(session, tip);
     query.types = types->len ? types : NULL;
     query.op = cli_flag(cli, FLAG_OP);
-    query.limit = (guint)flag_number(&cli->arguments, FLAG_LIMIT, USUAL_LIMIT);
     g_autoptr(Timeline) timeline =
         timeline_read(&query, session->config, session_regression(session), error);
     /* A type that the config no longer has is a mistake only if nothing is stored under it. */
@@ -72,7 +75,8 @@ static char *command_like(const Session *session, const char *verb, GPtrArray *w
     const cJSON *variable = NULL;
     cJSON_ArrayForEach (variable, variables) {
         const char *name = variable->string, *value = variable->valuestring;
-        if (name && value && g_strcmp0(value, json_text(session->config->vars, name, NULL)) != 0)
+        if (name && value &&
+            !record_variable_is(name, value, json_text(session->config->vars, name, NULL)))
             add_flag(words, FLAG_ARG, g_strconcat(name, "=", value, NULL));
     }
     return session_command(session, verb, strings_view(words));
@@ -112,9 +116,10 @@ char *chronicle_next_step(const Session *session, const Streak *streak, Flag fla
 
 static gboolean find_good(const Session *session, const BisectRequest *request, KnownGood *good,
                           GError **error) {
-    RunQuery query = query_for(session, request->bad);
-    query.limit = KNOWN_GOOD_LIMIT;
+    RunQuery query = chronicle_query(session, request->bad);
     const Task *test = request->test.task;
+    if (!test || request->case_id || !task_is_measured(test))
+        query.limit = LAST_PASS_LIMIT;
     g_auto(Likeness) likeness = {0};
     if (!test)
         return known_good_passing(&query, good, error);
@@ -145,7 +150,9 @@ char *chronicle_known_good(const Session *session, const BisectRequest *request,
     else
         error_set(error, ERROR_USAGE,
                   "--good is missing, and no ancestor of %.12s has a stored run like this one that "
-                  "passed: name a commit that is known to be good",
-                  request->bad);
+                  "passed: name a commit that is known to be good%s",
+                  request->bad,
+                  git_is_shallow(workspace_git(session->engine->workspace)) ? ". " SHALLOW_ADVICE
+                                                                            : "");
     return g_steal_pointer(&good.commit);
 }

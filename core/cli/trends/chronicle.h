@@ -8,7 +8,10 @@
 enum { SHORT_ID = 12 };
 
 #define HISTORY_FLAGS FLAG_TYPE, FLAG_OP, FLAG_LIMIT, FLAG_REGRESSION
+#define SHALLOW_ADVICE "This clone is shallow: git fetch --unshallow brings the older commits"
 
+/* For the test runs up to `tip`, within --limit. */
+RunQuery chronicle_query(const Session *session, const char *tip);
 /* The history that HISTORY_FLAGS select, up to the commit of the second operand or else HEAD. Opens
  * session->store. */
 Timeline *chronicle_read(Session *session, GError **error);

@@ -9,11 +9,14 @@
 
 /* Whether a spreadsheet would take it for a formula, a number, a date or a truth value. */
 static gboolean is_active(const char *text) {
-    const char *start = text + strspn(text, " ");
-    return *start &&
-           (strchr("=+-@\t\r\n'", *start) ||
-            (!start[strspn(start, G_CSET_DIGITS ".,:/+-eE% ")] && strpbrk(start, G_CSET_DIGITS)) ||
-            !g_ascii_strcasecmp(start, "true") || !g_ascii_strcasecmp(start, "false"));
+    static GRegex *active;
+    if (!active)
+        active = g_regex_new("^ *([=+@\\t\\r\\n'#-]|(true|false)$|(?=\\D*+\\d)([\\d.,:/+e%() "
+                             "$€£¥￥年月日时分秒-]|[ap]m|"
+                             "(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)"
+                             "(uary|ruary|ch|il|y|ust|tember|t|ober|ember)?)++$)",
+                             G_REGEX_CASELESS | G_REGEX_OPTIMIZE, 0, NULL);
+    return g_regex_match(active, text, 0, NULL);
 }
 
 static void add_text(GString *row, const char *text, char end) {

@@ -46,7 +46,7 @@ static void view_heading(Screen *screen, const Track *track) {
     cJSON_ArrayForEach (variable, track->variables)
         if (variable->string && variable->valuestring)
             g_string_append_printf(line, ", %s=%s", variable->string, variable->valuestring);
-    screen_say(screen, SAY_HEADING, "\n%s", line->str);
+    screen_say(screen, SAY_HEADING, "\n%s%s", line->str, track->superseded ? " (superseded)" : "");
 }
 
 static void view_trends(Screen *screen, const Track *track) {
@@ -69,14 +69,16 @@ static void view_trends(Screen *screen, const Track *track) {
 static void view_shift(const Session *session, const Trend *trend, const LevelShift *shift) {
     Screen *screen = session->cli->screen;
     const Landmark *commit = trend_point(trend, shift->at)->commit;
+    g_autofree char *size =
+        isfinite(shift->percent) ? g_strdup_printf(" %+.1f%%", shift->percent) : g_strdup("");
     screen_say(screen,
                shift->verdict == VERDICT_REGRESSED  ? SAY_BAD
                : shift->verdict == VERDICT_IMPROVED ? SAY_GOOD
                                                     : SAY_INFO,
-               "  %s %s %+.1f%% (%.4g to %.4g%s%s), first seen at %.12s %s%s", trend->op,
-               shift->verdict ? verdict_name(shift->verdict) : "changed", shift->percent,
-               shift->before, shift->after, *trend->unit ? " " : "", trend->unit, commit->id,
-               commit->subject, shift->at + 1 == trend->points->len ? " (one result so far)" : "");
+               "  %s %s%s (%.4g to %.4g%s%s), first seen at %.12s %s%s", trend->op,
+               shift->verdict ? verdict_name(shift->verdict) : "changed", size, shift->before,
+               shift->after, *trend->unit ? " " : "", trend->unit, commit->id, commit->subject,
+               shift->at + 1 == trend->points->len ? " (one result so far)" : "");
     g_autofree char *command = chronicle_bisect_command(session, trend, shift);
     if (command)
         screen_say(screen, SAY_INFO, "    %s", command);
@@ -99,7 +101,7 @@ static void view_health(const Session *session, const Timeline *timeline, const 
     screen_say(session->cli->screen, last->failed ? SAY_BAD : SAY_INFO, "  %s%s%s  %s at %.12s",
                health->op ? health->op : "", health->op ? "  " : "", marks->str,
                last->failed ? "fails" : "passes", last->commit->id);
-    Streak streak = streak_of_test(timeline, health);
+    Streak streak = streak_of_test(timeline, track, health);
     g_autofree char *command = streak.failing && streak.good
                                    ? chronicle_next_step(session, &streak, FLAG_TYPE, track->type)
                                    : NULL;
@@ -128,7 +130,7 @@ static void view_runs(const Session *session, const GPtrArray *runs) {
         const char *subject = *run->commit->id ? run->commit->subject : "";
         g_autofree char *start = g_utf8_substring(subject, 0, MIN(g_utf8_strlen(subject, -1), 40));
         g_autofree char *summary = summarise(run->record, cli_flag(cli, FLAG_OP));
-        table_add(table, "%.12s%s", run->commit->id, run->commit->on_line ? "" : " (side)");
+        table_add(table, "%.12s%s", run->commit->id, run->on_line ? "" : " (side)");
         table_add(table, "%s", start);
         table_add(table, "%s%s", json_text(run->record, "type", ""),
                   record_is_imported(run->record) ? " (imported)" : "");
@@ -148,7 +150,12 @@ void view_left_out(const Session *session, const Runs *runs) {
     if (runs->dirty)
         screen_say(screen, SAY_INFO, "Runs left out, of a tree with modified files: %u",
                    runs->dirty);
-    if (runs->astray)
+    if (runs->shallow)
+        screen_say(
+            screen, SAY_INFO,
+            "Runs left out, of commits that are not known to be ancestors: %u. " SHALLOW_ADVICE ".",
+            runs->astray);
+    else if (runs->astray)
         screen_say(screen, SAY_INFO,
                    "Runs left out, of commits that are no ancestors of %s: %u (name a branch to "
                    "see its own)",
@@ -169,7 +176,7 @@ void view_history(const Session *session, const Timeline *timeline) {
         view_trends(screen, track);
         EACH (Trend, trend, track->trends)
             for (guint i = 0; i < trend->shifts->len; i++)
-                view_shift(session, trend, &g_array_index(trend->shifts, LevelShift, i));
+                view_shift(session, trend, trend_shift(trend, i));
         EACH (Health, health, track->healths)
             view_health(session, timeline, track, health);
     }

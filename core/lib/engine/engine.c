@@ -166,7 +166,7 @@ gboolean engine_is_selector(const char *name) {
 static void add_variable(cJSON *variables, const char *name, const char *value) {
     if (!value || key_is_comment(name) || engine_is_selector(name))
         return;
-    g_autofree char *masked = text_mask(value);
+    g_autofree char *masked = text_mask_value(name, value);
     g_autofree char *valid = g_utf8_make_valid(masked, -1);
     json_set_text(variables, name, valid);
 }

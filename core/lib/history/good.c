@@ -40,10 +40,11 @@ static void find_passing(const Runs *runs, Judge judge, const char *subject, Kno
         const Landmark *commit = ((StoredRun *)runs->list->pdata[i])->commit;
         Sign worst = SIGN_NONE;
         for (; i < runs->list->len && ((StoredRun *)runs->list->pdata[i])->commit == commit; i++) {
-            Sign sign = judge(((StoredRun *)runs->list->pdata[i])->record, subject);
-            worst = MAX(worst, sign);
+            const StoredRun *run = runs->list->pdata[i];
+            Sign sign = judge(run->record, subject);
+            worst = MAX(worst, sign == SIGN_PASSED && !run->on_line ? SIGN_NONE : sign);
         }
-        if (worst == SIGN_PASSED && commit->depth && commit->on_line)
+        if (worst == SIGN_PASSED && commit->depth)
             *good = (KnownGood){g_strdup(commit->id), g_strdup("the last that passed")};
     }
 }
@@ -79,15 +80,16 @@ static const Point *last_within(const Trend *trend, double bar) {
 
 /* NULL unless the trend ends worse than it was. */
 static const Point *before_regression(const Trend *trend, const BisectConfig *settings) {
+    if (trend->retired)
+        return NULL;
     if (!isnan(settings->threshold))
         return last_within(trend, settings->threshold);
-    if (trend->shifts->len) {
-        const LevelShift *last = &g_array_index(trend->shifts, LevelShift, trend->shifts->len - 1);
-        return last->verdict == VERDICT_REGRESSED ? trend_point(trend, last->good) : NULL;
-    }
+    for (guint i = 0; i < trend->shifts->len; i++)
+        if (trend_shift(trend, i)->stands)
+            return trend_point(trend, trend_shift(trend, i)->good);
     double now = trend_point(trend, trend->points->len - 1)->value;
     double change = settings->regression / 100;
-    return trend->points->len < FEW_POINTS && now > 0
+    return !trend->shifts->len && trend->points->len < FEW_POINTS && now > 0
                ? last_within(trend, now / (trend->better == FORGE_LOWER_IS_BETTER ? 1 + change
                                                                                   : 1 - change))
                : NULL;

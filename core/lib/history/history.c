@@ -1,8 +1,8 @@
 #include "history/history.h"
 
 #include "base/list.h"
-#include "base/text.h"
 #include "history/levels.h"
+#include "history/tracks.h"
 
 /* A trend in the making. */
 typedef struct {
@@ -14,7 +14,7 @@ typedef struct {
     Timeline *timeline;
     const char *op;
     const Config *config;
-    GHashTable *tracks, *healths, *growths; /* By keys that tell them apart. */
+    GHashTable *healths, *growths; /* By keys that tell them apart. */
 } Builder;
 
 static void trend_free(gpointer data) {
@@ -43,42 +43,31 @@ static void track_free(gpointer data) {
     g_free(track);
 }
 
-static char *track_key(const cJSON *record) {
-    g_autoptr(GPtrArray) parts = strings_new();
-    const cJSON *variable = NULL;
-    cJSON_ArrayForEach (variable, json_get(record, "variables"))
-        if (variable->string && variable->valuestring)
-            g_ptr_array_add(parts, g_strconcat(variable->string, "=", variable->valuestring, NULL));
-    g_ptr_array_sort(parts, strings_compare);
-    g_autofree char *variables = g_strjoinv("\n", (char **)strings_view(parts));
-    return text_digest(json_text(record, "type", ""), json_text(record, "machine", ""), variables,
-                       NULL);
-}
-
-static Track *track_of(Builder *builder, const cJSON *record) {
-    g_autofree char *key = track_key(record);
-    Track *track = g_hash_table_lookup(builder->tracks, key);
-    if (track)
-        return track;
-    track = g_new(Track, 1);
-    *track = (Track){.type = json_text(record, "type", ""),
+static Track *track_new(const StoredRun *newest, gboolean superseded) {
+    const cJSON *record = newest->record;
+    Track *track = g_new(Track, 1);
+    *track = (Track){.number = newest->track,
+                     .type = json_text(record, "type", ""),
                      .machine = json_text(record, "machine", ""),
                      .variables = json_get(record, "variables"),
                      .newest = record,
+                     .superseded = superseded,
                      .trends = g_ptr_array_new_with_free_func(trend_free),
                      .healths = g_ptr_array_new_with_free_func(health_free)};
-    g_hash_table_insert(builder->tracks, g_steal_pointer(&key), track);
-    g_ptr_array_add(builder->timeline->tracks, track);
     return track;
+}
+
+static char *health_key(const Track *track, const char *op) {
+    return g_strdup_printf("%u %s", track->number, op ? op : "");
 }
 
 static void add_checkup(Builder *builder, Track *track, const StoredRun *run) {
     const char *op = json_text(run->record, "op", NULL);
-    g_autofree char *key = g_strdup_printf("%p%s", (void *)track, op ? op : "");
+    g_autofree char *key = health_key(track, op);
     Health *health = g_hash_table_lookup(builder->healths, key);
     if (!health) {
         health = g_new(Health, 1);
-        *health = (Health){op, g_array_new(FALSE, FALSE, sizeof(Checkup)), NULL};
+        *health = (Health){.op = op, .checkups = g_array_new(FALSE, FALSE, sizeof(Checkup))};
         g_hash_table_insert(builder->healths, g_steal_pointer(&key), health);
         g_ptr_array_add(track->healths, health);
     }
@@ -88,10 +77,11 @@ static void add_checkup(Builder *builder, Track *track, const StoredRun *run) {
     Checkup *last = &g_array_index(checkups, Checkup, checkups->len - 1);
     ++*(record_succeeded(run->record) ? &last->passed : &last->failed);
     health->newest = run->record;
+    health->passed = record_succeeded(run->record) ? run->commit : health->passed;
 }
 
 static Growth *growth_of(Builder *builder, Track *track, const Series *series) {
-    g_autofree char *key = g_strdup_printf("%p%s\n%s", (void *)track, series->name, series->unit);
+    g_autofree char *key = g_strdup_printf("%u %s\n%s", track->number, series->name, series->unit);
     Growth *growth = g_hash_table_lookup(builder->growths, key);
     if (growth)
         return growth;
@@ -144,22 +134,35 @@ static void add_run(Builder *builder, Track *track, const StoredRun *run) {
                 add_value(growth_of(builder, track, series), run, series);
 }
 
+static gboolean is_retired(const Builder *builder, const Trend *trend) {
+    g_autofree char *key = health_key(trend->track, trend->selector);
+    const Health *health = g_hash_table_lookup(builder->healths, key);
+    return trend->track->superseded ||
+           health->passed != trend_point(trend, trend->points->len - 1)->commit;
+}
+
 static void build(Builder *builder, double regression) {
-    GPtrArray *runs = builder->timeline->runs->list;
-    g_autofree Track **tracks = g_new(Track *, runs->len);
-    for (guint i = 0; i < runs->len; i++) {
-        const StoredRun *run = runs->pdata[i];
-        g_ptr_array_add(builder->timeline->records, run->record);
-        tracks[i] = run->commit->on_line ? track_of(builder, run->record) : NULL;
+    Timeline *timeline = builder->timeline;
+    GPtrArray *runs = timeline->runs->list;
+    g_autofree gboolean *superseded = tracks_superseded(timeline->runs, builder->config);
+    g_autofree Track **tracks = g_new0(Track *, timeline->runs->tracks);
+    EACH (StoredRun, run, runs) {
+        g_ptr_array_add(timeline->records, run->record);
+        if (run->on_line && !tracks[run->track])
+            g_ptr_array_add(timeline->tracks,
+                            tracks[run->track] = track_new(run, superseded[run->track]));
     }
-    for (guint i = runs->len; i-- > 0;)
-        if (tracks[i])
-            add_run(builder, tracks[i], runs->pdata[i]);
+    for (guint i = runs->len; i-- > 0;) {
+        const StoredRun *run = runs->pdata[i];
+        if (run->on_line)
+            add_run(builder, tracks[run->track], run);
+    }
     g_autoptr(GList) growths = g_hash_table_get_values(builder->growths);
     for (const GList *link = growths; link; link = link->next) {
+        Trend *trend = ((Growth *)link->data)->trend;
         close_point(link->data);
-        levels_find(((Growth *)link->data)->trend, regression,
-                    LEVELS_RISK / g_hash_table_size(builder->growths));
+        trend->retired = is_retired(builder, trend);
+        levels_find(trend, regression, LEVELS_RISK / g_hash_table_size(builder->growths));
     }
 }
 
@@ -171,11 +174,10 @@ Timeline *timeline_read(const RunQuery *query, const Config *config, double regr
     Timeline *timeline = g_new(Timeline, 1);
     *timeline = (Timeline){runs, g_ptr_array_new(), g_ptr_array_new(),
                            g_ptr_array_new_with_free_func(track_free)};
-    g_autoptr(GHashTable) tracks = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autoptr(GHashTable) healths = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autoptr(GHashTable) growths =
         g_hash_table_new_full(g_str_hash, g_str_equal, g_free, growth_free);
-    build(&(Builder){timeline, query->op, config, tracks, healths, growths}, regression);
+    build(&(Builder){timeline, query->op, config, healths, growths}, regression);
     return timeline;
 }
 

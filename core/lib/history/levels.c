@@ -27,6 +27,7 @@ typedef struct {
     GArray *spikes; /* Their heights. */
     GArray *cuts;   /* guint, rising, from 0 to count. */
     double noise;
+    forge_direction better;
 } Fit;
 
 static guint cut_at(const Fit *fit, guint index) {
@@ -138,8 +139,10 @@ static gboolean may_be_spikes(const Fit *fit, guint from, guint at, guint to, do
 /* Student's t of a cut, or zero if it may be no step at all. */
 static double strength(const Fit *fit, guint index, double risk) {
     guint from = cut_at(fit, index - 1), at = cut_at(fit, index), to = cut_at(fit, index + 1);
-    /* A first result alone is often a cold start, and nothing before it says otherwise. */
-    return at == 1 || may_be_spikes(fit, from, at, to, risk)
+    /* A first result alone that is worse is often a cold start, and nothing says otherwise. */
+    gboolean cold =
+        at == 1 && verdict_of_move(step(fit, from, at, to), fit->better) != VERDICT_REGRESSED;
+    return cold || may_be_spikes(fit, from, at, to, risk)
                ? 0
                : sqrt(gain(fit, from, at, to)) / fit->noise;
 }
@@ -208,6 +211,19 @@ static void report(const Fit *fit, Trend *trend, double regression) {
     }
 }
 
+/* Whether a later change won it back, to within what is worth reporting of the level before. */
+static gboolean is_undone(const Trend *trend, guint index, double regression) {
+    const LevelShift *shift = trend_shift(trend, index);
+    double worse = shift->after > shift->before ? 1 : -1;
+    for (guint i = index + 1; i < trend->shifts->len; i++) {
+        const LevelShift *later = trend_shift(trend, i);
+        if (later->verdict == VERDICT_IMPROVED &&
+            worse * (later->after - shift->before) <= fabs(shift->before) * regression / 100)
+            return TRUE;
+    }
+    return FALSE;
+}
+
 static Scale scale_of(const Trend *trend) {
     Scale scale = {.logarithmic = TRUE};
     for (guint i = 0; i < trend->points->len; i++) {
@@ -230,7 +246,8 @@ void levels_find(Trend *trend, double regression, double risk) {
     g_autoptr(GArray) cuts = g_array_new(FALSE, TRUE, sizeof(guint));
     /* An origin of zero brings a level of zero back exactly. */
     double origin = scale.logarithmic ? log(scale.size) : 0;
-    Fit fit = {count, scale, origin, raw, values, sums, spikes, g_array_set_size(cuts, 1), 0};
+    Fit fit = {count, scale,        origin, raw, values, sums, spikes, g_array_set_size(cuts, 1),
+               0,     trend->better};
     for (guint i = 0; i < count; i++)
         raw[i] = scale_apply(scale, trend_point(trend, i)->value) - origin;
     fit.noise = rough_noise(&fit);
@@ -241,5 +258,8 @@ void levels_find(Trend *trend, double regression, double risk) {
         refit(&fit);
     while (prune(&fit, risk));
     report(&fit, trend, regression);
+    for (guint i = 0; i < trend->shifts->len; i++)
+        trend_shift(trend, i)->stands = trend_shift(trend, i)->verdict == VERDICT_REGRESSED &&
+                                        !trend->retired && !is_undone(trend, i, regression);
     trend->noise = fit.noise > LEAST_NOISE ? fit.noise : 0;
 }

@@ -15,6 +15,9 @@ struct Lineage {
     GPtrArray *commits; /* Landmark, by depth. */
     GHashTable *by_id;
     GPtrArray *frontier; /* The ids from which git is to go on. */
+    /* From lineage_arrange(): */
+    GPtrArray *ordered; /* Landmark, by order less one. */
+    gboolean has_merges;
 };
 
 Lineage *lineage_new(Git git, const char *tip) {
@@ -24,7 +27,8 @@ Lineage *lineage_new(Git git, const char *tip) {
                          .strings = g_string_chunk_new(1 << 16),
                          .commits = g_ptr_array_new_with_free_func(g_free),
                          .by_id = commit_table_new(),
-                         .frontier = g_ptr_array_new()};
+                         .frontier = g_ptr_array_new(),
+                         .ordered = g_ptr_array_new()};
     if (tip)
         g_ptr_array_add(lineage->frontier, g_string_chunk_insert(lineage->strings, tip));
     return lineage;
@@ -34,6 +38,7 @@ void lineage_free(Lineage *lineage) {
     g_hash_table_unref(lineage->by_id);
     g_ptr_array_unref(lineage->commits);
     g_ptr_array_unref(lineage->frontier);
+    g_ptr_array_unref(lineage->ordered);
     g_string_chunk_free(lineage->strings);
     g_free(lineage);
 }
@@ -108,50 +113,93 @@ gboolean lineage_find(Lineage *lineage, const char *id, gboolean deepen, Landmar
     return TRUE;
 }
 
-/* The best chain that ends at a commit. */
-typedef struct {
-    guint weight;
-    Landmark *parent;
-} Chain;
+/* NULL if that parent is not read. */
+static Landmark *parent_of(const Lineage *lineage, const Landmark *commit, guint number) {
+    const char *id = next_id(commit->id);
+    while (number--)
+        id = next_id(id);
+    return g_hash_table_lookup(lineage->by_id, id);
+}
 
-/* Gives the commit its order and its chain, or else returns a parent that must come first. */
-static Landmark *settle(const Lineage *lineage, Landmark *commit, Chain *chains, guint *count) {
-    Chain best = {0};
-    const char *id = commit->id;
+static void place(Lineage *lineage, Landmark *commit) {
+    g_ptr_array_add(lineage->ordered, commit);
+    commit->order = lineage->ordered->len;
+    lineage->has_merges |= commit->parent_count > 1;
+}
+
+static Landmark *unplaced_parent(const Lineage *lineage, const Landmark *commit) {
     for (guint i = 0; i < commit->parent_count; i++) {
-        Landmark *parent = g_hash_table_lookup(lineage->by_id, id = next_id(id));
+        Landmark *parent = parent_of(lineage, commit, i);
         if (parent && !parent->order)
             return parent;
-        if (parent && (!best.parent || chains[parent->depth].weight > best.weight))
-            best = (Chain){chains[parent->depth].weight, parent};
     }
-    best.weight += commit->has_runs ? 1 : 0;
-    chains[commit->depth] = best;
-    commit->order = ++*count;
     return NULL;
 }
 
 void lineage_arrange(Lineage *lineage) {
     GPtrArray *commits = lineage->commits;
     if (!lineage->in_git || !commits->len) {
-        EACH (Landmark, commit, commits) {
-            commit->order = commits->len - commit->depth;
-            commit->on_line = TRUE;
-        }
+        for (guint i = commits->len; i-- > 0;)
+            place(lineage, commits->pdata[i]);
         return;
     }
-    g_autofree Chain *chains = g_new0(Chain, commits->len);
     g_autoptr(GPtrArray) stack = g_ptr_array_new();
-    g_ptr_array_add(stack, commits->pdata[0]);
-    for (guint count = 0; stack->len;) {
-        Landmark *parent = settle(lineage, stack->pdata[stack->len - 1], chains, &count);
+    for (g_ptr_array_add(stack, commits->pdata[0]); stack->len;) {
+        Landmark *parent = unplaced_parent(lineage, stack->pdata[stack->len - 1]);
         if (parent)
             g_ptr_array_add(stack, parent);
         else
-            g_ptr_array_remove_index(stack, stack->len - 1);
+            place(lineage, g_ptr_array_remove_index(stack, stack->len - 1));
     }
-    for (Landmark *commit = commits->pdata[0]; commit; commit = chains[commit->depth].parent)
-        commit->on_line = TRUE;
+    for (Landmark *commit = commits->pdata[0]; commit;
+         commit = commit->parent_count ? parent_of(lineage, commit, 0) : NULL)
+        commit->on_trunk = TRUE;
+}
+
+/* The best chain that ends at a commit. */
+typedef struct {
+    guint weight;
+    const Landmark *parent;
+} Chain;
+
+/* `chains` begins at the order `first`. */
+static Chain best_before(const Lineage *lineage, const Landmark *commit, const Chain *chains,
+                         guint first) {
+    Chain best = {0};
+    for (guint i = 0; i < commit->parent_count; i++) {
+        const Landmark *parent = parent_of(lineage, commit, i);
+        if (parent && parent->order >= first && chains[parent->order - first].weight > best.weight)
+            best = (Chain){chains[parent->order - first].weight, parent};
+    }
+    return best;
+}
+
+void lineage_trace(const Lineage *lineage, GHashTable *commits) {
+    if (!lineage->has_merges || g_hash_table_size(commits) < 2)
+        return;
+    guint first = G_MAXUINT, last = 0, anchor = 0;
+    g_autoptr(GList) members = g_hash_table_get_keys(commits);
+    for (const GList *link = members; link; link = link->next) {
+        const Landmark *commit = link->data;
+        first = MIN(first, commit->order);
+        last = MAX(last, commit->order);
+        anchor = MAX(anchor, commit->on_trunk ? commit->order : 0);
+    }
+    g_autofree Chain *chains = g_new0(Chain, last - first + 1);
+    const Landmark *end = lineage->ordered->pdata[first - 1];
+    for (guint order = first; order <= last; order++) {
+        const Landmark *commit = lineage->ordered->pdata[order - 1];
+        Chain *chain = &chains[order - first];
+        *chain = best_before(lineage, commit, chains, first);
+        if (g_hash_table_contains(commits, commit))
+            chain->weight += order == anchor ? g_hash_table_size(commits) : 1;
+        end = chain->weight > chains[end->order - first].weight ? commit : end;
+    }
+    for (guint order = last; order >= first; order--)
+        if (end && end->order == order)
+            end = chains[order - first].parent;
+        else
+            g_hash_table_remove(commits, lineage->ordered->pdata[order - 1]);
 }
 
 static void take_subject(void *user, const char *id, const char *subject,

@@ -11,10 +11,10 @@ struct Landmark {
     guint depth;         /* From 0 at the tip, in the order in which git lists them. */
     gint64 since;        /* The earliest time of this commit and those of less depth. */
     guint parent_count;
-    gboolean has_runs; /* For lineage_arrange(), which sets the next two. */
-    guint order;       /* Parents have lower numbers than their children. */
-    gboolean on_line;
-    guint index; /* In Timeline.commits. */
+    gboolean has_runs;
+    guint order;       /* From 1, set by lineage_arrange(). Parents come before their children. */
+    gboolean on_trunk; /* First parents lead to it from the tip. Set with `order`. */
+    guint index;       /* In Timeline.commits. */
 };
 
 typedef struct Lineage Lineage;
@@ -29,8 +29,12 @@ gboolean lineage_find(Lineage *lineage, const char *id, gboolean deepen, Landmar
                       GError **error);
 /* A stand-in for a commit, older than those before it. */
 Landmark *lineage_append(Lineage *lineage, const char *subject, gint64 time);
-/* Finds the line: the chain of ancestors that has the most commits with runs. Only along a chain
- * does a fault stay once it is in; a side branch that forked earlier would look like its fix. */
+/* Gives each commit its order. Call it once all are read. */
 void lineage_arrange(Lineage *lineage);
+/* Leaves in a set of Landmark only its line: the chain of ancestors that has the most of them. Only
+ * along a chain does a fault stay once it is in; a side branch that forked earlier would look like
+ * its fix. The newest that first parents lead to is always on it, so that a merge which nobody has
+ * tested yet hides nothing. */
+void lineage_trace(const Lineage *lineage, GHashTable *commits);
 /* Reads the subjects of the commits with runs. */
 gboolean lineage_name(Lineage *lineage, GError **error);

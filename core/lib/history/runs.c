@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/list.h"
 #include "base/text.h"
+#include "history/tracks.h"
 
 #include <string.h>
 
@@ -12,9 +13,10 @@ enum { SKEW_SECONDS = 24 * 3600 };
 typedef struct {
     const RunQuery *query;
     Runs *runs;
-    char *needle;    /* What the text of a record that --op selects must hold. */
-    GSequence *kept; /* StoredRun, the nearest to the tip first. */
-    StoredRun next;  /* The row in hand. */
+    char *needle;        /* What the text of a record that --op selects must hold. */
+    GSequence *kept;     /* StoredRun, the nearest to the tip first. */
+    GHashTable *commits; /* The set of their Landmark. */
+    StoredRun next;      /* The row in hand. */
     gboolean done;
     GError *error;
 } Reader;
@@ -56,12 +58,42 @@ static gboolean is_selected(const char *op, const cJSON *record) {
     return !op || (json_get(record, "op") && runs_select(op, record, json_text(record, "op", "")));
 }
 
-/* The run that the next one would push out, or NULL while there is room. */
+/* It may have failed before it came to any operator. */
+static gboolean failed_for_all(const cJSON *record) {
+    return !json_get(record, "op") && !record_succeeded(record);
+}
+
+static GSequenceIter *last_of(GSequence *kept) {
+    return g_sequence_iter_prev(g_sequence_get_end_iter(kept));
+}
+
+static guint fullness(const Reader *reader) {
+    return reader->query->by_commit ? g_hash_table_size(reader->commits)
+                                    : (guint)g_sequence_get_length(reader->kept);
+}
+
+/* The run that a nearer one would push out, or NULL while there is room. */
 static const StoredRun *last_kept(const Reader *reader) {
     guint limit = reader->query->limit;
-    return limit && (guint)g_sequence_get_length(reader->kept) >= limit
-               ? g_sequence_get(g_sequence_iter_prev(g_sequence_get_end_iter(reader->kept)))
-               : NULL;
+    return limit && fullness(reader) >= limit ? g_sequence_get(last_of(reader->kept)) : NULL;
+}
+
+static void admit(Reader *reader) {
+    g_sequence_insert_sorted(reader->kept, g_memdup2(&reader->next, sizeof reader->next), by_depth,
+                             NULL);
+    g_hash_table_add(reader->commits, reader->next.commit);
+    while (reader->query->limit && fullness(reader) > reader->query->limit) {
+        StoredRun *last = g_sequence_get(last_of(reader->kept));
+        g_sequence_remove(last_of(reader->kept));
+        if (((StoredRun *)g_sequence_get(last_of(reader->kept)))->commit != last->commit)
+            g_hash_table_remove(reader->commits, last->commit);
+        run_free(last);
+        reader->runs->cut = TRUE;
+    }
+}
+
+static gboolean may_be_selected(const Reader *reader, const char *document) {
+    return strstr(document, reader->needle) || strstr(document, "\"error\"");
 }
 
 /* Decides all that can be decided before the record is parsed. */
@@ -72,7 +104,7 @@ static gboolean is_wanted(const forge_record *row, void *user) {
     /* Rows come newest first, and no run is older than its commit. */
     reader->done = last && (!reader->query->tip || seconds + SKEW_SECONDS < last->commit->since);
     reader->runs->cut |= reader->done;
-    if (reader->done || !strstr(row->document, reader->needle))
+    if (reader->done || !may_be_selected(reader, row->document))
         return reader->done;
     reader->next = (StoredRun){.time = row->time};
     if (!reader->query->tip)
@@ -80,7 +112,8 @@ static gboolean is_wanted(const forge_record *row, void *user) {
     if (!lineage_find(reader->runs->lineage, row->commit, !last, &reader->next.commit,
                       &reader->error))
         return reader->done = TRUE;
-    gboolean near = !last || (reader->next.commit && by_depth(&reader->next, last, NULL) < 0);
+    gboolean near = !last || (reader->query->by_commit && reader->next.commit == last->commit) ||
+                    (reader->next.commit && by_depth(&reader->next, last, NULL) < 0);
     reader->runs->cut |= !near;
     return near;
 }
@@ -92,7 +125,7 @@ static gboolean take(const cJSON *record, void *user) {
         return FALSE;
     g_autofree char *objection =
         query->likeness ? baseline_objection(query->likeness, record, FALSE) : NULL;
-    if (objection || !is_selected(query->op, record))
+    if (objection || !(is_selected(query->op, record) || failed_for_all(record)))
         return TRUE;
     if (!query->tip)
         reader->next.commit =
@@ -100,18 +133,13 @@ static gboolean take(const cJSON *record, void *user) {
                            reader->next.time / G_USEC_PER_SEC);
     gboolean dirty = query->tip && json_is_true(record, "dirty");
     if (dirty || !reader->next.commit) {
-        ++*(dirty ? &reader->runs->dirty : &reader->runs->astray);
+        *(dirty ? &reader->runs->dirty : &reader->runs->astray) +=
+            is_selected(query->op, record) ? 1 : 0;
         return TRUE;
     }
-    if (last_kept(reader)) {
-        GSequenceIter *last = g_sequence_iter_prev(g_sequence_get_end_iter(reader->kept));
-        run_free(g_sequence_get(last));
-        g_sequence_remove(last);
-        reader->runs->cut = TRUE;
-    }
-    reader->next.record = cJSON_Duplicate(record, TRUE);
-    g_sequence_insert_sorted(reader->kept, g_memdup2(&reader->next, sizeof reader->next), by_depth,
-                             NULL);
+    reader->next.record =
+        query->digest ? query->digest(record, query->user) : cJSON_Duplicate(record, TRUE);
+    admit(reader);
     return TRUE;
 }
 
@@ -126,11 +154,23 @@ static gboolean read_type(const RunQuery *query, const char *type, Runs *runs, G
     g_autofree char *needle =
         g_strndup(op, strspn(op, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_-."));
     g_autoptr(GSequence) kept = g_sequence_new(NULL);
-    Reader reader = {.query = query, .runs = runs, .needle = needle, .kept = kept};
+    g_autoptr(GHashTable) commits = g_hash_table_new(NULL, NULL);
+    Reader reader = {
+        .query = query, .runs = runs, .needle = needle, .kept = kept, .commits = commits};
     forge_query rows = {sizeof rows, query->repo, query->kind, type, NULL};
     gboolean read = store_visit(query->store, &rows, is_wanted, take, &reader, error);
     g_sequence_foreach(kept, keep, runs);
     return reader.error ? fail_with(read ? error : NULL, &reader.error) : read;
+}
+
+/* A run that failed for all operators says nothing of one that its test has never measured. */
+static void drop_strangers(Runs *runs, const char *op) {
+    g_autofree gboolean *measures = g_new0(gboolean, runs->tracks);
+    EACH (StoredRun, run, runs->list)
+        measures[run->track] |= is_selected(op, run->record);
+    for (guint i = runs->list->len; i-- > 0;)
+        if (!measures[((StoredRun *)runs->list->pdata[i])->track])
+            g_ptr_array_remove_index_fast(runs->list, i);
 }
 
 Runs *runs_read(const RunQuery *query, GError **error) {
@@ -141,6 +181,10 @@ Runs *runs_read(const RunQuery *query, GError **error) {
         if (!read_type(query, query->types ? query->types->pdata[i] : NULL, runs, error))
             return NULL;
     lineage_arrange(runs->lineage);
+    tracks_assign(runs);
+    if (query->op)
+        drop_strangers(runs, query->op);
+    runs->shallow = runs->astray && git_is_shallow(query->git);
     g_ptr_array_sort(runs->list, by_order);
     return lineage_name(runs->lineage, error) ? g_steal_pointer(&runs) : NULL;
 }

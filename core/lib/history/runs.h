@@ -13,12 +13,18 @@ typedef struct {
     const char *op;           /* A name or a glob. NULL for all. */
     const Likeness *likeness; /* NULL for any machine and variables. */
     guint limit;              /* Zero for none. */
+    gboolean by_commit;       /* The limit counts commits, each with all its runs, and not runs. */
+    /* Makes what is kept of a record. NULL for a copy. */
+    cJSON *(*digest)(const cJSON *record, void *user);
+    void *user;
 } RunQuery;
 
 typedef struct {
     cJSON *record;
     Landmark *commit;
     gint64 time;
+    guint track;      /* From 0. Runs share it if they have the same test, machine and variables. */
+    gboolean on_line; /* Of its track: see lineage_trace(). */
 } StoredRun;
 
 typedef struct {
@@ -26,6 +32,8 @@ typedef struct {
     GPtrArray *list;     /* StoredRun: the newest commit first, and its last run first. */
     guint dirty, astray; /* Left out: runs of a modified tree, and of no ancestor of the tip. */
     gboolean cut;        /* The limit left some out. */
+    gboolean shallow;    /* Those that are astray may be of ancestors that the clone lacks. */
+    guint tracks;
 } Runs;
 
 Runs *runs_read(const RunQuery *query, GError **error);

@@ -18,14 +18,6 @@ void streak_extend(Streak *streak, const cJSON *run, const char *commit, gboolea
     }
 }
 
-gboolean streak_admits(const cJSON *run, const cJSON *other) {
-    for (const char *const *key = ARGS("type", "machine", "variables"); *key; key++)
-        if ((json_get(run, *key) || json_get(other, *key)) &&
-            !cJSON_Compare(json_get(run, *key), json_get(other, *key), TRUE))
-            return FALSE;
-    return TRUE;
-}
-
 /* A pass of all operators speaks for each, but a pass of one does not speak for all. */
 gboolean streak_speaks_for(const cJSON *run, const char *op) {
     const char *selector = json_text(run, "op", NULL);
@@ -33,11 +25,11 @@ gboolean streak_speaks_for(const cJSON *run, const char *op) {
            (record_succeeded(run) && (!selector || (op && json_get(json_get(run, "results"), op))));
 }
 
-Streak streak_of_test(const Timeline *timeline, const Health *health) {
+Streak streak_of_test(const Timeline *timeline, const Track *track, const Health *health) {
     Streak streak = {0};
     EACH (StoredRun, run, timeline->runs->list)
-        if (!streak.closed && run->commit->on_line && streak_speaks_for(run->record, health->op) &&
-            streak_admits(run->record, health->newest))
+        if (!streak.closed && run->on_line && run->track == track->number &&
+            streak_speaks_for(run->record, health->op))
             streak_extend(&streak, run->record, run->commit->id, !record_succeeded(run->record));
     return streak;
 }

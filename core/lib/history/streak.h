@@ -15,8 +15,6 @@ typedef struct {
 
 /* Takes the runs from the newest commit's last one backwards, and borrows them. */
 void streak_extend(Streak *streak, const cJSON *run, const char *commit, gboolean failed);
-/* Whether two runs may stand in one streak. */
-gboolean streak_admits(const cJSON *run, const cJSON *other);
 /* Whether a test run says how the test fares with `op`, which is NULL for all operators. */
 gboolean streak_speaks_for(const cJSON *run, const char *op);
-Streak streak_of_test(const Timeline *timeline, const Health *health);
+Streak streak_of_test(const Timeline *timeline, const Track *track, const Health *health);

@@ -40,16 +40,31 @@ gboolean record_succeeded(const cJSON *record) {
                                       : json_is_true(record, "success");
 }
 
+gboolean record_variable_is(const char *name, const char *stored, const char *plain) {
+    g_autofree char *masked = plain ? text_mask_value(name, plain) : NULL;
+    return g_strcmp0(stored, masked) == 0;
+}
+
+/* A stored secret is neither shown nor compared. */
+static cJSON *mask_variables(cJSON *record) {
+    cJSON *variable = NULL;
+    cJSON_ArrayForEach (variable, json_get(record, "variables"))
+        if (variable->string && cJSON_IsString(variable))
+            text_replace(&variable->valuestring,
+                         text_mask_value(variable->string, variable->valuestring));
+    return record;
+}
+
 /* One that is damaged or from a newer forge is named, and gives NULL. */
 static cJSON *record_parse(Host *host, const forge_record *row) {
     g_autoptr(cJSON) record = json_parse(row->document, "", NULL);
-    if (!cJSON_IsObject(record))
+    if (!json_get(record, "format") && !json_get(record, "timestamp"))
         host_say(host, SAY_WARNING, "stored record %s is damaged, and is passed over", row->id);
     else if (json_number(record, "format", 0) > RECORD_FORMAT)
         host_say(host, SAY_WARNING, "stored record %s is from a newer forge, and is passed over",
                  row->id);
     else
-        return g_steal_pointer(&record);
+        return mask_variables(g_steal_pointer(&record));
     return NULL;
 }
 

@@ -11,6 +11,8 @@ cJSON *record_new(const char *kind, const char *repo, const char *type, const ch
 gboolean record_is_imported(const cJSON *record);
 /* A run that succeeded. */
 gboolean record_succeeded(const cJSON *record);
+/* Whether a record's variable, whose secrets are masked, has this value. Both may be NULL. */
+gboolean record_variable_is(const char *name, const char *stored, const char *plain);
 
 /* The plugin connects on first use, and is then given what the outbox has kept for it. */
 Store *store_new(Host *host, const Plugin *plugin, const cJSON *options);

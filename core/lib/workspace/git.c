@@ -116,6 +116,11 @@ char *git_common_folder(Git git, GError **error) {
     return git_line(git, ARGS("rev-parse", "--path-format=absolute", "--git-common-dir"), error);
 }
 
+gboolean git_is_shallow(Git git) {
+    g_autofree char *answer = git_line(git, ARGS("rev-parse", "--is-shallow-repository"), NULL);
+    return g_strcmp0(answer, "true") == 0;
+}
+
 char *git_resolve(Git git, const char *revision, GError **error) {
     /* In ":/text" the suffix would be part of the text. */
     g_autofree char *peeled =

@@ -38,6 +38,7 @@ gboolean git_reset(Git git, GError **error);
 /* The git folder of this work tree, and the one that all linked work trees share. */
 char *git_folder(Git git, GError **error);
 char *git_common_folder(Git git, GError **error);
+gboolean git_is_shallow(Git git);
 
 /* The full hash of the commit that `revision` names. An unknown one is ERROR_USAGE. */
 char *git_resolve(Git git, const char *revision, GError **error);

@@ -2,6 +2,7 @@
  *
  * A query lists the folder, and opens only the files that it returns. Any .json file there whose
  * name is not one of forge's is imported: read as a result of the Python tool. */
+#include "../path.h"
 #include "imports.h"
 #include "names.h"
 
@@ -22,8 +23,7 @@ typedef struct {
 } Cursor;
 
 static char *folder_of(forge_context *ctx, const char *repo) {
-    const char *path = ctx->text(ctx, "path");
-    g_autofree char *root = g_canonicalize_filename(path, ctx->home);
+    g_autofree char *root = store_path(ctx);
     return g_build_filename(root, repo, NULL);
 }
 
@@ -68,7 +68,7 @@ static forge_status append(forge_context *ctx, const forge_record *record) {
         status =
             FORGE_SERVICE(ctx, files)->write(ctx, path, record->document, strlen(record->document));
     /* A folder elsewhere may be a mount that comes back. One in FORGE_HOME needs mending. */
-    return status == FORGE_OK || g_path_is_absolute(ctx->text(ctx, "path")) ? status : FORGE_FAILED;
+    return status == FORGE_OK || strchr("/~", *ctx->text(ctx, "path")) ? status : FORGE_FAILED;
 }
 
 static gboolean matches(const forge_query *query, const forge_record *record) {
@@ -165,7 +165,7 @@ static const forge_option options[] = {
     {.name = "path",
      .type = FORGE_OPTION_TEXT,
      .fallback = "results",
-     .help = "The folder, absolute or relative to FORGE_HOME"},
+     .help = "The folder, absolute, from ~ or relative to FORGE_HOME"},
     {0},
 };
 

@@ -41,6 +41,16 @@ static gboolean describe_imported(Reader *reader, const char *file, forge_record
     return record->type && record->commit;
 }
 
+/* Whether a file of the user's naming holds a record that also has a file of forge's. */
+static gboolean is_copy(const Reader *reader, forge_record record) {
+    const forge_json_service *json = FORGE_SERVICE(reader->ctx, json);
+    if (!(record.id = json->text(json->member(reader->root, "id"))))
+        return FALSE;
+    g_autofree char *name = name_write(&record);
+    g_autofree char *path = g_build_filename(reader->folder, name, NULL);
+    return g_file_test(path, G_FILE_TEST_EXISTS);
+}
+
 gboolean reader_read(Reader *reader, const char *file, forge_record *record) {
     forge_context *ctx = reader->ctx;
     const forge_json_service *json = FORGE_SERVICE(ctx, json);
@@ -54,9 +64,11 @@ gboolean reader_read(Reader *reader, const char *file, forge_record *record) {
     record->document = reader->document;
     const char *fault = NULL;
     if (json->type(reader->root) != FORGE_JSON_OBJECT)
-        fault = error ? error->message : "it is damaged";
+        fault = error ? error->message : "it is damaged: not a JSON object in UTF-8";
     else if (!reader_glance(reader, file, record) && !describe_imported(reader, file, record))
         fault = "it lacks a commit, type or timestamp";
+    else if (reader->id && is_copy(reader, *record))
+        fault = "it is a copy of another record there";
     if (fault)
         ctx->note(ctx, "%s is passed over: %s", path, fault);
     return !fault;

@@ -1,4 +1,5 @@
 /* Keeps the records in one SQLite file, in WAL mode. */
+#include "../path.h"
 #include "../sql/sql.h"
 
 #include <errno.h>
@@ -47,7 +48,7 @@ static gboolean create_private(const char *path) {
 
 static forge_status connect_file(forge_context *ctx, void **made) {
     Link *link = *made = g_new0(Link, 1);
-    link->path = g_canonicalize_filename(ctx->text(ctx, "path"), ctx->home);
+    link->path = store_path(ctx);
     link->statements = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, finalize);
     if (!create_private(link->path))
         return ctx->fail(ctx, FORGE_UNAVAILABLE, "cannot create %s: %s", link->path,
@@ -147,7 +148,7 @@ static const forge_option options[] = {
     {.name = "path",
      .type = FORGE_OPTION_TEXT,
      .fallback = "results.db",
-     .help = "The file, absolute or relative to FORGE_HOME, on a local disk"},
+     .help = "The file, absolute, from ~ or relative to FORGE_HOME, on a local disk"},
     SQL_TIMEOUT_OPTION("Seconds to wait for another process's lock"),
     {0},
 };

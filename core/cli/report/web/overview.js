@@ -99,6 +99,7 @@ function redCard(kind, entry) {
       entry.suite && `suite ${entry.suite}`,
       entry.critical && "critical",
       entry.machine,
+      ...entry.variables,
       formatTime(entry.time),
     ),
     null,
@@ -109,6 +110,11 @@ function redCard(kind, entry) {
     nextStep(entry),
     archiveFact(entry) || (entry.log && ["Log", copyable(entry.log, "log's path")]),
   );
+}
+
+function findingCard(entry) {
+  const title = html("bdi", null, joinParts(entry.name, entry.op));
+  return card(badge("bad", "Bisected"), title, entry.machine, null, nextStep(entry));
 }
 
 // Without anything to count in, a zero would claim too much.
@@ -178,6 +184,7 @@ function cardGroups() {
     report.regressions.map((entry) => () => regressionCard(entry)),
     report.red_tests.map((entry) => () => redCard("Test fails", entry)),
     report.red_cases.map((entry) => () => redCard("Case fails", entry)),
+    report.findings.map((entry) => () => findingCard(entry)),
   ];
   const total = groups.flat().length;
   const share = total <= 6 ? total : groups.filter((group) => group.length).length > 1 ? 2 : 4;
@@ -203,7 +210,8 @@ function cardGroups() {
 
 function overviewSection(section) {
   const cards = cardGroups();
-  const tone = cards ? "bad" : report.runs || report.suites_count ? "good" : "none";
+  const sure = (report.runs || report.suites_count) && !report.stale && !report.shallow;
+  const tone = cards ? "bad" : sure ? "good" : "none";
   replace(
     section,
     html(
@@ -226,6 +234,7 @@ function overviewSection(section) {
         ),
         report.stale &&
           badge("warn", "This commit has no stored run: these are older commits' results"),
+        report.shallow && badge("warn", report.shallow),
       ),
     ),
     tiles(),

@@ -23,7 +23,7 @@ function shiftRow(trend, shift, index) {
   const lasting = trend.lasting.find((entry) => entry.shift === index);
   const word =
     shift.verdict === "regressed" && !lasting
-      ? "regressed, since undone"
+      ? `regressed, ${trend.retired ? "no longer measured" : "since undone"}`
       : (shift.verdict ?? "changed");
   return html(
     "li",
