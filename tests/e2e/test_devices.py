@@ -86,6 +86,20 @@ def test_difference_between_cards_is_no_regression(repo, forge):
     assert found["culprits"] == []
 
 
+@pytest.mark.parametrize("broken, jobs", [(0, 2), (1, 2), (2, 4), (None, 4)])
+def test_card_that_fails_everything_blames_no_commit(repo, forge, broken, jobs):
+    commits = repo.history(30, lambda i: {"check": f"exit {int(i >= 25)}"})
+    repo.configure(workspace={"isolated": True}, devices=cards(forge, *range(jobs)),
+                   tests={"accuracy": {"command": f"[ $CARD != {broken} ] && sh check"}})
+    found = forge.json("bisect", "ops", "-g", commits[0], "-j", jobs,
+                       status=0 if broken is None else 3)
+    if broken is None:
+        assert [culprit["commit"] for culprit in found["culprits"]] == [commits[25]]
+    else:
+        assert f"nothing passes on card {broken} " in found["error"]
+        assert not list(forge.home.rglob("*.jsonl"))
+
+
 def test_jobs_need_isolation_and_the_refusal_shows_how(repo, forge):
     commits = parallel(repo, forge, 2, 1, workspace={})
     message = forge("bisect", "ops", "-g", commits[0], "-j", 2, status=2).stderr

@@ -3,6 +3,7 @@ import os
 import random
 import shutil
 import signal
+import time
 from pathlib import Path
 
 import pytest
@@ -247,7 +248,8 @@ def test_ctrl_c_ends_a_login_that_hangs(repo, forge, sshd):
 @pytest.mark.parametrize("options, words", [
     ({"host": "-oProxyCommand=true"}, "not the name of a host"),
     ({"host": ["board", "a b"]}, "not the name of a host"),
-    ({"host": []}, "host"), ({"port": 70000}, "65535"), ({"dir": "~other/x"}, "dir:")])
+    ({"host": []}, "host"), ({"port": 70000}, "65535"), ({"dir": "~other/x"}, "dir:"),
+    ({"dir": "{repo_path}/x"}, "placeholders")])
 def test_bad_options_are_refused(repo, forge, sshd, options, words):
     repo.configure(runner=sshd.runner(**options), build={"command": "true"})
     assert words in forge("validate", "ops", status=2).text
@@ -334,3 +336,108 @@ def test_failed_test_archives_what_it_wrote_there(repo, forge, sshd, folder):
     forge("test", "ops", "--arg", "run=first")
     kept = Path(forge.json("test", "ops", "--arg", "run=second", status=1)["archive"])
     assert contents(kept / "artifacts") == {"logs": True, "logs/second.csv": (b"second\n", 0)}
+
+
+MAKEFILE = "bench: a.o\n\tcp a.o bench\na.o: a.c\n\tcp a.c a.o\nclean:\n\trm -f a.o bench\n"
+
+
+def made_here(repo, sshd, **keys):
+    """A project that is built there, and whose first version was once built here by hand."""
+    repo.configure(runner=sshd.runner(), build={"command": "make"},
+                   tests={"performance": measuring("cat bench")}, **keys)
+    first = repo.commit({"Makefile": MAKEFILE, "a.c": "t=1"})
+    for age, name in enumerate(["bench", "a.o", "a.c"]):
+        repo.write({name: "t=1"})
+        os.utime(repo.path / name, (time.time() - 100 - age,) * 2)
+    return first
+
+
+def test_old_object_that_is_sent_again_stays_old(repo, forge, sshd):
+    made_here(repo, sshd, tasks={"clean": {"command": "make clean"}})
+    repo.commit({"a.c": "t=2"})
+    assert forge.json("run", "ops")["results"] == {"t": 2}
+    forge("task", "ops", "clean")
+    assert forge.json("run", "ops")["results"] == {"t": 2}
+
+
+def test_files_that_are_dated_anew_keep_their_order(repo, forge, sshd):
+    made_here(repo, sshd)
+    repo.write({"a.c": "t=2"})
+    os.utime(repo.path / "README", (time.time() + 60,) * 2)
+    assert forge.json("run", "ops")["results"] == {"t": 2}
+    for name, text in ("a.o", "t=3"), ("bench", "t=3"), ("a.c", "t=4"):
+        time.sleep(0.02)
+        repo.write({name: text})
+    (mirrors(sshd)[0] / "later.log").touch()
+    assert forge.json("run", "ops")["results"] == {"t": 4}
+
+
+def test_hand_built_objects_do_not_stand_for_other_commits(repo, forge, sshd):
+    first = made_here(repo, sshd)
+    second = repo.commit({"a.c": "t=2"})
+    assert forge.json("run", "ops", "-c", second)["results"] == {"t": 2}
+    repo.write({"a.o": "t=9", "bench": "t=9"})
+    assert forge.json("run", "ops", "-c", first)["results"] == {"t": 1}
+
+
+def test_mirror_that_was_deleted_is_built_again(repo, forge, sshd):
+    repo.configure(runner=sshd.runner(), build={"command": "touch built"},
+                   tests={"accuracy": {"command": "test -e built"}})
+    forge("build", "ops")
+    assert "Rebuilding" not in forge("test", "ops").stdout
+    shutil.rmtree(sshd.home / ".forge")
+    assert "Rebuilding first: it is not built on ssh" in forge("test", "ops").stdout
+
+
+def test_cmake_folder_from_here_does_not_stop_a_build_there(repo, forge, sshd):
+    repo.commit({"CMakeLists.txt": "cmake_minimum_required(VERSION 3.16)\nproject(p NONE)\n"})
+    for runner in "local", sshd.runner():
+        repo.configure(runner=runner, build={"command": "cmake -B build && cmake --build build"})
+        forge("build", "ops")
+
+
+def test_captured_path_names_the_file_wherever_it_is_used(repo, forge, sshd):
+    repo.configure(tasks={"it": {"steps": [
+        {"command": "echo P=$PWD/README", "capture": {"here": "P=(.*)"}},
+        {"command": "test {here} = $PWD/README && echo x > lib && echo P=$PWD/lib",
+         "runner": sshd.runner(), "capture": {"there": "P=(.*)"}, "artifacts": ["lib"]},
+        {"command": "test {there} = $PWD/lib"}]}})
+    forge("task", "ops", "it")
+
+
+def test_copy_goes_when_its_original_does(repo, forge, sshd):
+    repo.configure(runner=sshd.runner(), tasks={"clean": {"command": "rm -r out"}}, build={
+        "command": "rm -rf out; mkdir out; echo x > out/{op_name}", "artifacts": ["out"]})
+    for op, cleaned in ("a", False), ("b", True), ("c", False):
+        forge("build", "ops", "--op", op)
+        assert os.listdir(repo.path / "out") == [op]
+        if cleaned:
+            forge("task", "ops", "clean")
+    repo.write({"out/c": "edited"})
+    forge("task", "ops", "clean")
+    forge("build", "ops", "--op", "d")
+    assert repo.read("out/c") == "edited"
+
+
+def test_full_disk_there_is_not_the_commits_fault(repo, forge, sshd):
+    """The board's stat is made to say so, since the server's mounts are not the test's."""
+    (forge.root / "bin").mkdir()
+    fake = forge.root / "bin/stat"
+    fake.write_text(f'#!/bin/sh\n[ "$1" != -f ] || exec echo 4096 3000 500 100 90\n'
+                    f'exec {shutil.which("stat")} "$@"\n')
+    fake.chmod(0o755)
+    sshd.login.write_text(f"PATH={fake.parent}:$PATH")
+    repo.configure(runner=sshd.runner(), tests={"accuracy": {"command": "echo x > {op_name}"}})
+    forge("test", "ops", "--op", "absent/file", status=1)
+    assert "on ssh board" in forge("test", "ops", "--op", "/dev/full", status=3).stderr
+    assert len(forge.json("history", "ops")["records"]) == 1
+
+
+def test_board_that_fails_everything_blames_no_commit(repo, forge, sshd):
+    commits = repo.history(16, lambda i: {"check": f"exit {int(i >= 13)}"})
+    repo.configure(runner=two_boards(sshd, forge), workspace={"isolated": True},
+                   build={"command": "[ $BOARD = one ]"},
+                   tests={"accuracy": {"command": "sh check"}})
+    said = forge("bisect", "ops", "-g", commits[0], "--jobs", 2, status=3).stderr
+    assert "nothing passes on ssh two" in said
+    assert "ssh two" in forge("doctor", "ops").stdout

@@ -236,6 +236,13 @@ def test_another_toolchain_script_makes_another_build(repo, forge, commits):
         assert [skipped(forge), skipped(forge)] == [False, True]
 
 
+def test_files_built_under_another_machines_name_are_not_taken_for_the_users(repo, forge, commits):
+    for machine in "a", "b", "a", "c":
+        repo.write({"source": f"v={machine}"})
+        repo.configure(build=SKIPPING, runner={"type": "local", "machine": machine})
+        assert [skipped(forge), skipped(forge)] == [False, True]
+
+
 def test_file_without_a_stamp_counts_until_forge_moves_the_checkout(repo, forge, commits):
     repo.write({"built": "by hand"})
     repo.configure(build=SKIPPING, tasks={"nothing": {"command": "true"}})

@@ -6,12 +6,12 @@
 
 enum { DEFAULT_JOBS = 4 };
 
-static void describe(Cli *cli, DaemonStatus daemon) {
+static void describe(Cli *cli, DaemonStatus daemon, const char *absence) {
     cJSON_AddBoolToObject(cli->document, "running", daemon.pid != 0);
     json_set(cli->document, "pid",
              daemon.pid ? cJSON_CreateNumber(daemon.pid) : cJSON_CreateNull());
     if (!daemon.pid) {
-        screen_say(cli->screen, SAY_INFO, "The daemon is not running");
+        screen_say(cli->screen, SAY_INFO, "The daemon %s", absence);
         return;
     }
     cJSON_AddNumberToObject(cli->document, "jobs", daemon.jobs);
@@ -26,14 +26,15 @@ static gboolean start(Cli *cli, GError **error) {
     DaemonStatus daemon;
     if (!link_ensure(cli->host, cli_flag(cli, FLAG_JOBS), &daemon, error))
         return FALSE;
-    describe(cli, daemon);
+    describe(cli, daemon, "is not running");
     return !cli_flag(cli, FLAG_JOBS) || daemon.jobs == jobs ||
            fail(error, ERROR_USAGE, "it was running already; stop it to change --jobs");
 }
 
 static gboolean stop(Cli *cli, GError **error) {
     g_autofree char *path = queue_path(cli->host, DAEMON_LOCK);
-    if (link_ask(cli->host, REQUEST_STOP).pid) {
+    gboolean ran = link_ask(cli->host, REQUEST_STOP).pid != 0;
+    if (ran) {
         /* It holds its lock until its tasks have cleaned up. */
         cli->screen->muted = TRUE;
         g_autoptr(Lock) lock = lock_take(cli->host, path, LOCK_SHARED, "daemon stop", error);
@@ -41,7 +42,7 @@ static gboolean stop(Cli *cli, GError **error) {
         if (!lock)
             return FALSE;
     }
-    describe(cli, (DaemonStatus){0});
+    describe(cli, (DaemonStatus){0}, ran ? "has stopped" : "is not running");
     return TRUE;
 }
 
@@ -49,7 +50,7 @@ static gboolean status(Cli *cli, G_GNUC_UNUSED GError **error) {
     static const char *const states[] = {STATE_QUEUED, STATE_RUNNING,   "completed",
                                          "failed",     STATE_CANCELLED, STATE_INTERRUPTED};
     DaemonStatus daemon = link_ask(cli->host, REQUEST_STATUS);
-    describe(cli, daemon);
+    describe(cli, daemon, "is not running");
     g_autoptr(cJSON) tasks = queue_list(cli->host, TRUE, TRUE, daemon.pid != 0);
     cJSON *counts = cJSON_AddObjectToObject(cli->document, "counts");
     for (size_t i = 0; i < G_N_ELEMENTS(states); i++) {

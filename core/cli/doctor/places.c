@@ -57,6 +57,7 @@ typedef struct {
     Engine *engine;
     const Step *step;
     GPtrArray *sourcing;
+    size_t worker;
     double seconds, deadline;
     gboolean queued;
 } RunnerTrial;
@@ -125,7 +126,7 @@ static char *try_runner(void *user, GError **error) {
     trial->deadline = host_clock() + trial->seconds;
     g_autoptr(GString) out = trial->output.out = g_string_new(NULL);
     g_autoptr(GString) err = trial->output.err = g_string_new(NULL);
-    g_autoptr(Engine) engine = engine_new_worker(trial->engine, 0, NULL);
+    g_autoptr(Engine) engine = engine_new_worker(trial->engine, trial->worker, NULL);
     Place *place = engine_place(engine, trial->step, error);
     if (!place)
         return NULL;
@@ -147,7 +148,7 @@ static char *try_runner(void *user, GError **error) {
     if (!place_run(place, &command, &result, error) || !explain_exit(trial, &result, error))
         return NULL;
     note_found(out, scripts);
-    json_set_text(answer, "machine", place->machine);
+    json_set_text(answer, "machine", place->board ? place->board : place->machine);
     json_set(answer, "queued", cJSON_CreateBool(result.how == FORGE_STOPPED));
     return json_print(answer, FALSE);
 }
@@ -230,7 +231,10 @@ void check_runners(Doctor *doctor, Engine *engine) {
     EACH (RunnerTrial, trial, trials) {
         trial->engine = engine;
         trial->seconds = doctor->seconds;
-        check_runner(doctor, trial);
+        /* Workers take a list of hosts in turn. */
+        int hosts = cJSON_GetArraySize(json_get(trial->step->runner.options, "host"));
+        for (; trial->worker < (size_t)MAX(hosts, 1); trial->worker++)
+            check_runner(doctor, trial);
     }
 }
 

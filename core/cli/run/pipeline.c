@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "engine/checkout.h"
 #include "engine/ledger.h"
+#include "engine/mirror.h"
 #include "host/trace.h"
 #include "suite/suite.h"
 #include "testing.h"
@@ -18,7 +19,7 @@ typedef struct {
     Testing testing;
     Precheck precheck;
     Suites suites;
-    gboolean build_failed;
+    gboolean built, build_failed;
 } Pipeline;
 
 Session *pipeline_open(Cli *cli, GError **error) {
@@ -97,8 +98,10 @@ static gboolean run_job(Pipeline *pipeline, const Job *job, GError **error) {
     }
     if (!report->failure)
         print_success(screen, task, report);
-    if (task->role == TASK_BUILD)
+    if (task->role == TASK_BUILD) {
+        pipeline->built = TRUE;
         pipeline->build_failed = report->failure != NULL;
+    }
     if (task->role == TASK_TEST && !report->unprepared &&
         !testing_conclude(&pipeline->testing, job, report, document, error))
         return FALSE;
@@ -106,11 +109,14 @@ static gboolean run_job(Pipeline *pipeline, const Job *job, GError **error) {
 }
 
 /* A test must not measure what forge built of another commit. */
-static gboolean rebuild_if_stale(Pipeline *pipeline, GError **error) {
+static gboolean rebuild_if_stale(Pipeline *pipeline, const Task *task, GError **error) {
     Session *session = pipeline->session;
     const Task *build = config_task(session->config, "build", NULL);
     g_autofree char *reason = NULL;
-    if (!build || !ledger_needs_build(session->engine, build, &reason, error) || !reason)
+    if (!build || !ledger_needs_build(session->engine, build, &reason, error) ||
+        (!reason && !pipeline->built &&
+         !mirror_needs_build(session->engine, build, task, &reason, error)) ||
+        !reason)
         return !*error;
     screen_say(session->cli->screen, SAY_INFO, "Rebuilding first: %s", reason);
     g_autoptr(GArray) jobs = g_array_new(FALSE, FALSE, sizeof(Job));
@@ -124,7 +130,7 @@ static gboolean run_next(Pipeline *pipeline, const Job *job, GError **error) {
     if (needs_build(task) && pipeline->build_failed)
         return fail(error, ERROR_FAILED, "%s was not run: it would test an older build",
                     task->name);
-    if (needs_build(task) && !rebuild_if_stale(pipeline, error))
+    if (needs_build(task) && !rebuild_if_stale(pipeline, task, error))
         return FALSE;
     return task->role == TASK_SUITE
                ? suite_run(pipeline->session, &pipeline->suites, task, pipeline->documents, error)

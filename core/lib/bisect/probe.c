@@ -283,7 +283,8 @@ const Probe *prober_run(Prober *prober, Seat *seat, const char *commit, GError *
     g_autoptr(Probe) probe = g_new(Probe, 1);
     *probe =
         (Probe){.commit = g_strdup(commit), .measurement = measurement_new(), .visit = seat->visit};
-    if ((!seat->at && !arrive(prober, seat, probe, error)) ||
+    gboolean arrives = !seat->at;
+    if ((arrives && !arrive(prober, seat, probe, error)) ||
         (seat->at && !test(prober, seat->engine, probe, error)))
         return NULL;
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&prober->keeping);
@@ -300,6 +301,8 @@ const Probe *prober_run(Prober *prober, Seat *seat, const char *commit, GError *
     }
     keep(prober, probe);
     seat->last = probe->runs ? probe : seat->last;
+    seat->has_passed |= probe->status == PROBE_PASSED;
+    seat->failed_visits += arrives && !seat->has_passed ? 1 : 0;
     return g_steal_pointer(&probe);
 }
 

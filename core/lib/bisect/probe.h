@@ -33,6 +33,9 @@ typedef struct {
     guint visit;
     const Probe *last; /* Its last test, or NULL. */
     gboolean stays;    /* That ran on the same machines as the one before. */
+    gboolean has_passed;
+    guint failed_visits; /* Before that. */
+    gboolean vetted;
 } Seat;
 
 typedef struct {

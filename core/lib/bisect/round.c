@@ -23,7 +23,8 @@ static gpointer play(gpointer data) {
     for (size_t run = 0; run < hand->request->runs; run++) {
         const Probe *probe =
             prober_run(hand->prober, hand->seat, hand->request->commit, &hand->error);
-        if (!probe || probe->status >= PROBE_TIMED_OUT || !hand->seat->at)
+        if (!probe || probe->status >= PROBE_TIMED_OUT || !hand->seat->at ||
+            (hand->request->until_pass && probe->status == PROBE_PASSED))
             break;
     }
     return NULL;
@@ -71,6 +72,15 @@ static gboolean play_all(Hand *hands, guint width, GError **error) {
     return !first || fail_with(error, &first);
 }
 
+gboolean round_play_seated(Prober *prober, guint width, const Request *requests, GError **error) {
+    g_autofree Hand *hands = g_new(Hand, width);
+    for (guint i = 0; i < width; i++)
+        hands[i] = (Hand){.prober = prober,
+                          .seat = prober_seat(prober, i),
+                          .request = requests[i].commit ? &requests[i] : NULL};
+    return play_all(hands, width, error);
+}
+
 gboolean round_play(Prober *prober, guint width, const GArray *requests, GError **error) {
     g_autofree Hand *hands = g_new(Hand, width);
     for (guint i = 0; i < width; i++)
@@ -80,10 +90,8 @@ gboolean round_play(Prober *prober, guint width, const GArray *requests, GError 
         return FALSE;
     /* The strategy hears of a new machine's numbers only once their scale is known. */
     g_autofree Request *anchors = g_new(Request, width);
-    for (guint i = 0; i < width; i++) {
+    for (guint i = 0; i < width; i++)
         anchors[i] = (Request){boards_anchor(prober, hands[i].seat), BOARD_RUNS,
-                               "to compare its machine with the others"};
-        hands[i].request = anchors[i].commit ? &anchors[i] : NULL;
-    }
-    return play_all(hands, width, error);
+                               .detail = "to compare its machine with the others"};
+    return round_play_seated(prober, width, anchors, error);
 }

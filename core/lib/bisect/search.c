@@ -6,6 +6,7 @@
 #include "bisect/hints.h"
 #include "bisect/round.h"
 #include "bisect/stored.h"
+#include "bisect/vetting.h"
 #include "engine/checkout.h"
 
 #include <math.h>
@@ -84,9 +85,10 @@ static gboolean is_commit(Search *search, size_t commit) {
 static void take_probe(forge_turn *turn, size_t commit, size_t runs) {
     Search *search = search_of(turn);
     if (is_commit(search, commit) && runs && !search->seen[commit].skipped)
-        g_array_append_vals(
-            search->requests,
-            &(Request){graph_id(search->graph, commit), runs, commit ? NULL : "the good end"}, 1);
+        g_array_append_vals(search->requests,
+                            &(Request){graph_id(search->graph, commit), runs,
+                                       .detail = commit ? NULL : "the good end"},
+                            1);
 }
 
 static void take_progress(forge_turn *turn, size_t suspects, double builds, double tests) {
@@ -251,7 +253,10 @@ static gboolean run(Search *search, GError **error) {
         !catch_up(search, FALSE, error))
         return FALSE;
     while (!search->finding->outcome)
-        if (!take_turn(search, error))
+        if (!take_turn(search, error) ||
+            !vetting_run(search->inquiry->prober, search->width, graph_id(search->graph, 0),
+                         search->finding->outcome != 0, error) ||
+            !catch_up(search, TRUE, error))
             return FALSE;
     return TRUE;
 }

@@ -58,20 +58,34 @@ GPtrArray *artifacts_list(const Plan *plan, GError **error) {
     return g_steal_pointer(&listings);
 }
 
-gboolean artifacts_check(const Plan *plan, GPtrArray *before, GPtrArray *found, Harvest *harvest,
-                         GError **error) {
+/* What a step has deleted in a mirror must not live on here as the copy that an earlier one left.
+ */
+static gboolean forget_deleted(Place *place, GPtrArray *before, GPtrArray *after, GError **error) {
+    g_autoptr(GHashTable) present = g_hash_table_new(g_str_hash, g_str_equal);
+    EACH (PlaceFile, file, after)
+        g_hash_table_add(present, file->path);
+    EACH (PlaceFile, file, before)
+        if (!g_hash_table_contains(present, file->path) && !place_remove(place, file->path, error))
+            return FALSE;
+    return TRUE;
+}
+
+gboolean artifacts_check(const Plan *plan, GPtrArray *before, gboolean up_to_date, GPtrArray *found,
+                         Harvest *harvest, GError **error) {
     g_autoptr(GPtrArray) after = artifacts_list(plan, error);
     for (guint i = 0; after && i < after->len; i++) {
         GPtrArray *files = after->pdata[i];
         g_autofree char *fault =
-            find_fault(plan->artifacts->pdata[i], files, before ? before->pdata[i] : NULL);
+            find_fault(plan->artifacts->pdata[i], files, up_to_date ? NULL : before->pdata[i]);
         if (fault)
             return fail(error, ERROR_FAILED, "%s", fault);
+        if (plan->place->mirrors && !forget_deleted(plan->place, before->pdata[i], files, error))
+            return FALSE;
         EACH (PlaceFile, file, files) {
             char *local = place_fetch(plan->place, file->path, error);
             if (!local)
                 return FALSE;
-            if (plan->place->mirrors && (!before || place_listing_has(before->pdata[i], file)))
+            if (plan->place->mirrors && (up_to_date || place_listing_has(before->pdata[i], file)))
                 harvest_note_copy(harvest, local);
             g_ptr_array_add(found, local);
         }

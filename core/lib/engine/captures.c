@@ -35,8 +35,8 @@ static gboolean remember(Engine *engine, const Step *step, const cJSON *settings
     return json_save_state(path, memory, WRITE_ATOMIC, error);
 }
 
-gboolean captures_take(Engine *engine, const Step *step, const cJSON *settings, const char *output,
-                       GError **error) {
+gboolean captures_take(Engine *engine, const Step *step, Place *place, const cJSON *settings,
+                       const char *output, GError **error) {
     if (!step->capture)
         return TRUE;
     g_autoptr(cJSON) values = cJSON_CreateObject();
@@ -53,6 +53,7 @@ gboolean captures_take(Engine *engine, const Step *step, const cJSON *settings, 
             continue;
         }
         engine_say(engine, SAY_INFO, "    Captured: %s = %s", item->string, value);
+        text_replace(&value, place_unmap(place, value));
         string_map_set(engine->captured, item->string, value);
         json_set_text(values, item->string, value);
     }

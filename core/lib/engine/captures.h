@@ -3,9 +3,10 @@
 
 #include "engine/engine.h"
 
-/* Matches the step's patterns against the file `output`. `settings` are those that it ran with. */
-gboolean captures_take(Engine *engine, const Step *step, const cJSON *settings, const char *output,
-                       GError **error);
+/* Matches the step's patterns against the file `output`. `settings` are those that it ran with. A
+ * path in the place's mirror is kept as the local one. */
+gboolean captures_take(Engine *engine, const Step *step, Place *place, const cJSON *settings,
+                       const char *output, GError **error);
 /* Marks the step's variables as not captured, so that none is left from an earlier run. */
 void captures_forget(Engine *engine, const Step *step);
 /* The latest step that captures `name`, before `step` in its task or else in the build. */

@@ -73,15 +73,11 @@ gboolean job_includes(const Job *job, const Step *step) {
     return !job->only || strings_contain(job->only, step->name);
 }
 
-static gboolean is_chosen(const Instance *runner, const PluginUse *use) {
-    return g_str_equal(runner->plugin->entry.name, use->name) &&
-           (runner->options == use->options || cJSON_Compare(runner->options, use->options, TRUE));
-}
-
 Place *engine_place(Engine *engine, const Step *step, GError **error) {
     const char *root = engine->workspace->root;
     EACH (Place, place, engine->places)
-        if (g_str_equal(place->root, root) && is_chosen(place->runner, &step->runner))
+        if (g_str_equal(place->root, root) &&
+            place_serves(place, step->runner.name, step->runner.options))
             return place;
     const Plugin *plugin = plugin_find(engine->host, KIND_RUNNER, step->runner.name, error);
     Place *place = plugin ? place_open(instance_new(engine->host, plugin, step->runner.options),

@@ -6,6 +6,7 @@
 #include "engine/artifacts.h"
 #include "engine/lease.h"
 #include "engine/ledger.h"
+#include "engine/mirror.h"
 #include "engine/source_env.h"
 #include "engine/stamp.h"
 #include "engine/step.h"
@@ -337,7 +338,10 @@ static gboolean run_build(Run *run, GError **error) {
     EACH (Stamp, stamp, stamps)
         if (!run->report->failure && run->job->task->steps->len > 1 && !stamp_apply(stamp, error))
             return FALSE;
-    return ledger_save(ledger, error);
+    /* Any other tree is built each time that it is used. */
+    return ledger_save(ledger, error) &&
+           (run->report->failure || run->job->only || run->engine->workspace->mode != TREE_USER ||
+            mirror_note_build(run->engine, run->job->task, error));
 }
 
 static Report *run_logged(Engine *engine, const Job *job, Log *log, GError **error) {

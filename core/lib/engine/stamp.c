@@ -52,6 +52,27 @@ static char *with_script(const char *recipe, Place *place, const char *script, G
     return version ? text_digest(recipe, version, NULL) : NULL;
 }
 
+/* Each machine has stamps of its own, but the files are shared or travel. So those without a stamp
+ * are not the user's if the step has also run on another. */
+static gboolean heed_other_machines(Stamp *stamp, const Engine *engine, const Step *step,
+                                    GError **error) {
+    g_autofree char *key = text_digest(engine->config->name, step->name, NULL);
+    g_autofree char *path =
+        g_strdup_printf("%s/stamps/%s.machines.json", engine->workspace->state_dir, key);
+    g_autoptr(cJSON) note = json_load_state(path, error);
+    if (!note)
+        return FALSE;
+    const char *first = json_text(note, "first", NULL);
+    gboolean other = first && !g_str_equal(first, stamp->place->machine);
+    if (stamp->state == STAMP_ABSENT && (other || json_is_true(note, "others")))
+        stamp->state = STAMP_DIFFERS;
+    if (first && (!other || json_is_true(note, "others")))
+        return TRUE;
+    json_set(note, first ? "others" : "first",
+             first ? cJSON_CreateTrue() : cJSON_CreateString(stamp->place->machine));
+    return json_save_state(path, note, WRITE_ATOMIC, error);
+}
+
 Stamp *stamp_open(Engine *engine, const Plan *plan, const char *recipe, const char *script,
                   GError **error) {
     const Sources *sources = workspace_sources(engine->workspace, error);
@@ -79,7 +100,7 @@ Stamp *stamp_open(Engine *engine, const Plan *plan, const char *recipe, const ch
     if (!files)
         return NULL;
     stamp->state = compare(stamp, files);
-    return g_steal_pointer(&stamp);
+    return heed_other_machines(stamp, engine, plan->step, error) ? g_steal_pointer(&stamp) : NULL;
 }
 
 void stamp_free(Stamp *stamp) {
@@ -99,8 +120,7 @@ StampState stamp_state(const Stamp *stamp) {
 
 gboolean stamp_void(Stamp *stamp, GError **error) {
     /* A stamp that exists stops matching as soon as one of its files is written. */
-    return stamp->state != STAMP_ABSENT ||
-           json_save_state(stamp->path, stamp->saved, WRITE_DURABLE, error);
+    return stamp->saved->child || json_save_state(stamp->path, stamp->saved, WRITE_DURABLE, error);
 }
 
 gboolean stamp_apply(Stamp *stamp, GError **error) {

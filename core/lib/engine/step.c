@@ -7,6 +7,7 @@
 #include "engine/artifacts.h"
 #include "engine/captures.h"
 #include "engine/execution.h"
+#include "engine/mirror.h"
 #include "host/retry.h"
 
 void step_run_clear(StepRun *run) {
@@ -83,10 +84,11 @@ static gboolean judge(StepRun *run, const Execution *execution, GPtrArray *befor
                       error) ||
         !check_success_patterns(step, execution, error))
         return FALSE;
-    run->lacks_artifacts = !artifacts_check(plan, run->up_to_date ? NULL : before, run->artifacts,
-                                            run->harvest, error);
+    run->lacks_artifacts =
+        !artifacts_check(plan, before, run->up_to_date, run->artifacts, run->harvest, error);
     return !run->lacks_artifacts &&
-           captures_take(run->engine, step, run->settings, execution->out.path, error) &&
+           captures_take(run->engine, step, plan->place, run->settings, execution->out.path,
+                         error) &&
            read_result(run, execution, error);
 }
 
@@ -131,6 +133,8 @@ static gboolean attempt(StepRun *run, GPtrArray *before, gboolean *again, GError
         return fail_with(error, &cause);
     text_replace(&run->failure, cause ? g_strdup(cause->message) : NULL);
     text_replace(&run->tail, cause ? execution_tail(&execution) : NULL);
+    if (cause && !mirror_check_disk(run->plan->place, run->tail, error))
+        return FALSE;
     run->timed_out = execution.timed_out;
     run->exit_code = execution.exit.how == FORGE_EXITED ? execution.exit.code : -1;
     run->seconds = execution.seconds;

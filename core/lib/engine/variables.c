@@ -91,6 +91,13 @@ static char *suite_dir(const Resolver *resolver, const char *folder, GError **er
                : NULL;
 }
 
+/* A step may have captured a path of the tree on another machine than this step's. */
+static char *captured_there(const Resolver *resolver, const char *value) {
+    return *value == '/' && resolver->place && resolver->scope.relocate
+               ? place_map(resolver->place, value)
+               : g_strdup(value);
+}
+
 /* In order of priority: a case's own, the command line, captures, vars, built-ins. */
 static char *look_up(Resolver *resolver, const char *name, ValueKind *kind, GError **error) {
     Engine *engine = resolver->engine;
@@ -103,15 +110,16 @@ static char *look_up(Resolver *resolver, const char *name, ValueKind *kind, GErr
         *kind = VALUE_PATH;
     if (!known && resolver->pending && g_hash_table_contains(resolver->pending, name))
         return as_written(name, kind);
-    known = known ? known : g_hash_table_lookup(engine->captured, name);
     if (known)
         return g_strdup(known);
+    if ((known = g_hash_table_lookup(engine->captured, name)))
+        return captured_there(resolver, known);
     const Step *lender = g_hash_table_contains(engine->captured, name)
                              ? NULL
                              : captures_lender(engine, resolver->task, resolver->step, name);
-    char *lent = NULL;
+    g_autofree char *lent = NULL;
     if (lender && (!captures_recall(engine, lender, name, &lent, error) || lent))
-        return lent;
+        return lent ? captured_there(resolver, lent) : NULL;
     if ((known = json_text(engine->config->vars, name, NULL))) {
         *kind = VALUE_TEMPLATE;
         return g_strdup(known);

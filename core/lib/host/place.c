@@ -89,6 +89,12 @@ gboolean place_is_local(const Place *place) {
     return g_str_equal(place->runner->plugin->entry.name, "local");
 }
 
+gboolean place_serves(const Place *place, const char *runner, const cJSON *options) {
+    const Instance *own = place->runner;
+    return g_str_equal(own->plugin->entry.name, runner) &&
+           (own->options == options || cJSON_Compare(own->options, options, TRUE));
+}
+
 Place *place_annex(Place *place, const char *folder, GError **error) {
     EACH (Place, annex, place->annexes)
         if (g_str_equal(annex->root, folder))
@@ -133,6 +139,13 @@ static Place *holder_of(Place *place, const char *path) {
             return annex;
     }
     return place;
+}
+
+char *place_unmap(Place *place, const char *path) {
+    Place *holder = holder_of(place, path);
+    g_autofree char *root = place_map(holder, holder->root);
+    const char *rest = path_below(root, path);
+    return g_strconcat(rest ? holder->root : "", rest ? rest : path, NULL);
 }
 
 gboolean place_sync(Place *place, GError **error) {

@@ -30,6 +30,8 @@ Place *place_open(Instance *runner, const char *repo, const char *root, size_t w
                   GError **error);
 void place_free(Place *place);
 gboolean place_is_local(const Place *place);
+/* Whether it is that runner, with those options. */
+gboolean place_serves(const Place *place, const char *runner, const cJSON *options);
 /* The machine on which the last command ran. */
 char *place_last_machine(Place *place);
 /* Has a place that mirrors the tree also mirror this folder. Returns the place of that folder. */
@@ -38,6 +40,8 @@ Place *place_annex(Place *place, const char *folder, GError **error);
 const char *place_home(Place *place, GError **error);
 
 char *place_map(Place *place, const char *local);
+/* The reverse. Text that is no path in a mirror stays as it is. */
+char *place_unmap(Place *place, const char *path);
 gboolean place_sync(Place *place, GError **error);
 /* The PlaceFile items that a glob finds, sorted by path. */
 GPtrArray *place_stat(Place *place, const char *pattern, GError **error);

@@ -110,7 +110,10 @@ static char *complaint_of(Agent *agent) {
 gboolean agent_fail_lost(Agent *agent, GError **error) {
     agent->mute = TRUE;
     g_autofree char *complaint = complaint_of(agent);
-    return unavailable(error, "lost the connection to %s%s", agent->where, complaint);
+    /* As slurmstepd words it. */
+    return strstr(agent->last_words->str, " CANCELLED AT ")
+               ? unavailable(error, "%s was cancelled%s", agent->where, complaint)
+               : unavailable(error, "lost the connection to %s%s", agent->where, complaint);
 }
 
 void agent_send(Agent *agent, const GString *request) {

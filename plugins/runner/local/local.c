@@ -54,6 +54,11 @@ static forge_status local_validate(forge_context *ctx) {
                          "prefix: '%s' is no program; give a list of words, such as "
                          "[\"taskset\", \"-c\", \"2\"]",
                          program);
+    if (program && (*program == '~' || *program == '{'))
+        return ctx->fail(
+            ctx, FORGE_INVALID,
+            "prefix: '%s' is taken as written, with no ~ or placeholder; give an absolute path",
+            program);
     return FORGE_OK;
 }
 

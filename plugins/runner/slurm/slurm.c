@@ -187,12 +187,17 @@ static forge_status slurm_validate(forge_context *ctx) {
     const char *const *args = ctx->list(ctx, "args");
     if (*args && **args != '-')
         return ctx->fail(ctx, FORGE_INVALID, "args: '%s' is not an option of srun", *args);
-    for (; *args; args++)
+    for (; *args; args++) {
         if (is_own_argument(*args))
             return ctx->fail(ctx, FORGE_INVALID,
                              "args: '%s' cannot be set: a step is one task on one node, and forge "
                              "takes its output",
                              *args);
+        if (g_str_has_prefix(*args, "--export=") && !strstr(*args, "ALL") && !strstr(*args, "PATH"))
+            return ctx->fail(ctx, FORGE_INVALID,
+                             "args: with '%s' no program is found; --export=PATH sends that alone",
+                             *args);
+    }
     return FORGE_OK;
 }
 

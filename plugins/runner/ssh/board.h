@@ -34,6 +34,8 @@ gboolean board_check_folder(Board *board, Agent *agent, GError **error);
 /* Sets *kept to whether the remote folder is the one that the manifest describes. */
 gboolean board_is_kept(const Board *board, Agent *agent, const Manifest *manifest, gboolean *kept,
                        GError **error);
+/* Removes the local copy of a file that was made there, unless it has been changed here. */
+gboolean board_drop_copy(const Board *board, const Manifest *manifest, const char *relative);
 /* The far side's time, from an agent's `ok`. */
 gint64 board_time(const Agent *agent);
 /* Sees to it that the next command, if it rewrites a file of this time, gives it another. */

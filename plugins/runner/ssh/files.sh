@@ -126,12 +126,16 @@ forge_remove() {
     forge_say ok
 }
 
-# ROOT PATH... gives files the time of this machine.
+# ROOT SECONDS/PATH... gives files those times.
 forge_touch() {
-    forge_reach "$@"
-    if ((${#forge_found[@]} == 0)) || touch -ch -- "${forge_found[@]}"; then
-        forge_say ok
-    else
-        forge_fail "cannot set the time of a file"
-    fi
+    local forge_root=$1 forge_time forge_group
+    shift
+    while (($#)); do
+        forge_time=${1%%/*} forge_group=()
+        while [[ ${1-} == "$forge_time"/* ]]; do forge_group+=("${1#*/}") && shift; done
+        forge_reach "$forge_root" "${forge_group[@]}"
+        ((${#forge_found[@]} == 0)) || touch -ch -d "@$forge_time" -- "${forge_found[@]}" ||
+            { forge_fail "cannot set the time of a file" && return; }
+    done
+    forge_say ok
 }

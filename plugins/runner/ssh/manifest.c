@@ -9,6 +9,7 @@
 /* Records that end with NUL: the generation, then entries, of which a later one overrides an
  * earlier. The name carries the format's version. */
 #define MANIFEST_FILE "manifest.1"
+#define LOCK_FILE "lock"
 
 GHashTable *entries_new(void) {
     return g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
@@ -84,7 +85,7 @@ const char *record_next(const char *data, size_t length, size_t *offset) {
 
 int manifest_lock(forge_context *ctx, const char *folder, GError **error) {
     enum { PAUSE_MICROSECONDS = 10000, TRIES_FOR_A_LOOK = 30 };
-    g_autofree char *path = g_build_filename(folder, "lock", NULL);
+    g_autofree char *path = g_build_filename(folder, LOCK_FILE, NULL);
     int fd = g_mkdir_with_parents(folder, 0700) == 0
                  ? open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0600)
                  : -1;
@@ -98,6 +99,18 @@ int manifest_lock(forge_context *ctx, const char *folder, GError **error) {
     if (fd >= 0)
         close(fd);
     return -1;
+}
+
+/* The lock's own time keeps it. */
+gint64 manifest_last_sync(const char *folder) {
+    g_autofree char *path = g_build_filename(folder, LOCK_FILE, NULL);
+    struct stat status;
+    return stat(path, &status) == 0 ? nanoseconds(status.st_mtim) : 0;
+}
+
+void manifest_note_sync(const char *folder, struct timespec began) {
+    g_autofree char *path = g_build_filename(folder, LOCK_FILE, NULL);
+    utimensat(AT_FDCWD, path, (const struct timespec[]){began, began}, 0);
 }
 
 static void write_entry(gpointer path, gpointer data, gpointer text) {

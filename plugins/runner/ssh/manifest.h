@@ -42,6 +42,9 @@ const char *record_next(const char *data, size_t length, size_t *offset);
 /* Excludes other threads and processes from the manifest in this folder, until the descriptor is
  * closed. Returns -1 on failure. */
 int manifest_lock(forge_context *ctx, const char *folder, GError **error);
+/* When the last sync that was completed began, in nanoseconds. */
+gint64 manifest_last_sync(const char *folder);
+void manifest_note_sync(const char *folder, struct timespec began);
 /* One that is absent or damaged is empty. */
 Manifest *manifest_load(const char *folder);
 gboolean manifest_save(Manifest *manifest, const char *folder, GError **error);

@@ -108,7 +108,8 @@ static forge_status ssh_remove(forge_context *ctx, const char *path) {
     g_autoptr(GPtrArray) paths = words_new();
     words_add(paths, WORDS(path_inside(board->tree, path)));
     g_autoptr(GError) error = NULL;
-    board_apply(board, "forge_remove", paths, &error);
+    if (board_apply(board, "forge_remove", paths, &error) && paths->len && board->manifest)
+        board_drop_copy(board, board->manifest, paths->pdata[0]);
     return remote_status(ctx, error);
 }
 
@@ -160,6 +161,8 @@ static forge_status ssh_validate(forge_context *ctx) {
     if (!*dir || strchr(dir, '\n') || (*dir == '~' && dir[1] && dir[1] != '/'))
         return ctx->fail(ctx, FORGE_INVALID,
                          "dir: it must be an absolute path, or one below the remote home folder");
+    if (strchr(dir, '{'))
+        return ctx->fail(ctx, FORGE_INVALID, "dir: a runner's options take no placeholders");
     return FORGE_OK;
 }
 

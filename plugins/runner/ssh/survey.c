@@ -23,7 +23,9 @@ static gboolean is_excluded(const Walk *walk, const char *path, const char *name
         if (fnmatch(bare + (*bare == '/'), strchr(bare, '/') ? path : name, FNM_PATHNAME) == 0)
             return TRUE;
     }
-    return g_strv_contains(WORDS(".", "..", ".git"), name) || g_str_has_prefix(name, ARRIVING);
+    /* CMake refuses a cache from another folder, and its objects may be for another processor. */
+    return g_strv_contains(WORDS(".", "..", ".git", "CMakeCache.txt", "CMakeFiles"), name) ||
+           g_str_has_prefix(name, ARRIVING);
 }
 
 static gboolean walk_folder(Walk *walk, const char *relative, GError **error);

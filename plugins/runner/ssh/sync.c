@@ -1,8 +1,10 @@
 /* Brings the mirror up to date. forge decides what to send and to remove, from the manifest and a
  * listing of each side; rsync only carries files, and runs only if there are some. */
+#include "dating.h"
 #include "survey.h"
 
 #include <string.h>
+#include <time.h>
 #include <unistd.h>
 
 extern const char rsh_script[];
@@ -14,7 +16,8 @@ typedef struct {
     Manifest *manifest;
     GHashTable *local, *remote;
     GHashTable *tracked;    /* NULL until needed. */
-    gint64 now;             /* There. */
+    gint64 now, lead;       /* The time there, and how far that is ahead of ours. */
+    gint64 since;           /* When the last sync began, or zero. */
     GPtrArray *gone, *sent; /* Paths. */
     gboolean noted;         /* The manifest must be written anew. */
 } Sync;
@@ -47,9 +50,25 @@ static gboolean claim(Sync *sync, GError **error) {
     sync->manifest->generation = remote_random_id();
     g_hash_table_remove_all(sync->manifest->entries);
     sync->noted = TRUE;
+    sync->since = 0;
     g_autoptr(GString) request =
         request_new(WORDS("forge_claim", board->folder, sync->manifest->generation));
     return agent_ask(agent, request, NULL, error);
+}
+
+static GHashTable *tracked_files(Sync *sync) {
+    if (!sync->tracked)
+        sync->tracked = survey_tracked(sync->board);
+    return sync->tracked;
+}
+
+/* A copy of what was made there goes when that does, as after a remote `make clean`. */
+static void drop_orphan(gpointer path, gpointer data, gpointer user) {
+    Sync *sync = user;
+    if (((const Entry *)data)->fetched && !g_hash_table_contains(sync->remote, path) &&
+        !g_hash_table_contains(tracked_files(sync), path) &&
+        board_drop_copy(sync->board, sync->manifest, path))
+        g_hash_table_remove(sync->local, path);
 }
 
 static void find_gone(gpointer path, gpointer data, gpointer user) {
@@ -75,9 +94,7 @@ static gboolean needs_mending(Sync *sync, const char *path, const Entry *known) 
         return FALSE;
     if (!there && !known->fetched)
         return TRUE;
-    if (!sync->tracked)
-        sync->tracked = survey_tracked(sync->board);
-    return g_hash_table_contains(sync->tracked, path);
+    return g_hash_table_contains(tracked_files(sync), path);
 }
 
 static void find_unsent(gpointer path, gpointer data, gpointer user) {
@@ -91,12 +108,6 @@ static void find_unsent(gpointer path, gpointer data, gpointer user) {
 
 static int deepest_first(gconstpointer a, gconstpointer b) {
     return strcmp(*(char *const *)b, *(char *const *)a);
-}
-
-static int oldest_first(gconstpointer a, gconstpointer b, gpointer entries) {
-    const Entry *first = g_hash_table_lookup(entries, *(char *const *)a);
-    const Entry *second = g_hash_table_lookup(entries, *(char *const *)b);
-    return (first->written > second->written) - (first->written < second->written);
 }
 
 static gboolean remove_gone(Sync *sync, GError **error) {
@@ -140,34 +151,24 @@ static gboolean run_rsync(Board *board, const char *list, GError **error) {
            unavailable(error, "cannot copy %s to %s%s", board->place->root, board->host, complaint);
 }
 
-/* The time of the newest file that was made there. */
-static gint64 newest_output(const Sync *sync) {
-    gint64 newest = 0;
-    GHashTableIter items;
-    g_hash_table_iter_init(&items, sync->remote);
-    for (gpointer path, data; g_hash_table_iter_next(&items, &path, &data);) {
-        const Entry *there = data, *known = g_hash_table_lookup(sync->manifest->entries, path);
-        if (there->kind == 'f' &&
-            (!known || known->fetched || !imprint_equal(&known->remote, &there->remote)))
-            newest = MAX(newest, there->remote.time);
+/* The files to send that were sent before, and that a step there has rewritten since. */
+static GHashTable *find_rewritten(const Sync *sync) {
+    GHashTable *paths = g_hash_table_new(g_str_hash, g_str_equal);
+    for (guint i = 0; i < sync->sent->len; i++) {
+        const Entry *known = g_hash_table_lookup(sync->manifest->entries, sync->sent->pdata[i]);
+        const Entry *there = g_hash_table_lookup(sync->remote, sync->sent->pdata[i]);
+        if (known && known->local && !known->fetched && there && there->kind == 'f' &&
+            !imprint_equal(&known->remote, &there->remote))
+            g_hash_table_add(paths, sync->sent->pdata[i]);
     }
-    return newest;
+    return paths;
 }
 
-/* Files keep their times, unless the clocks differ so that make would take a changed source for
- * older than what was built there, or find it in the future. */
-static gboolean correct_times(Sync *sync, gint64 newest, GError **error) {
-    g_autoptr(GPtrArray) files = g_ptr_array_new();
-    gboolean misleading = FALSE;
-    for (guint i = 0; i < sync->sent->len; i++) {
-        const Entry *here = g_hash_table_lookup(sync->local, sync->sent->pdata[i]);
-        if (here->kind != 'f')
-            continue;
-        g_ptr_array_add(files, sync->sent->pdata[i]);
-        misleading |= here->written <= newest || here->written > sync->now + 2 * NANOSECONDS;
-    }
-    g_ptr_array_sort_with_data(files, oldest_first, sync->local);
-    return !misleading || board_apply(sync->board, "forge_touch", files, error);
+static gboolean correct_times(Sync *sync, GHashTable *rewritten, GError **error) {
+    Dating dating = {sync->sent, sync->local, sync->remote, rewritten,
+                     sync->now,  sync->lead,  sync->since};
+    return !dating_is_needed(&dating) ||
+           dating_apply(&dating, sync->board, tracked_files(sync), error);
 }
 
 /* With no `listing` the files are noted as on their way, for a sync that is cut short. */
@@ -192,7 +193,7 @@ static gboolean note_sent(Sync *sync, GHashTable *listing, GError **error) {
 
 static gboolean send_files(Sync *sync, GError **error) {
     Board *board = sync->board;
-    gint64 newest = newest_output(sync);
+    g_autoptr(GHashTable) rewritten = find_rewritten(sync);
     g_autofree char *list = g_build_filename(board->state, "sending", NULL);
     g_autoptr(GString) names = g_string_new(NULL);
     /* A line that starts with # or ; would be a comment. */
@@ -201,7 +202,7 @@ static gboolean send_files(Sync *sync, GError **error) {
     gboolean copied = note_sent(sync, NULL, error) &&
                       g_file_set_contents_full(list, names->str, (gssize)names->len,
                                                G_FILE_SET_CONTENTS_NONE, 0600, error) &&
-                      run_rsync(board, list, error) && correct_times(sync, newest, error);
+                      run_rsync(board, list, error) && correct_times(sync, rewritten, error);
     unlink(list);
     g_autoptr(GHashTable) after =
         copied ? survey_remote(board, sync->sent, &sync->now, error) : NULL;
@@ -209,19 +210,26 @@ static gboolean send_files(Sync *sync, GError **error) {
 }
 
 static gboolean look_there(Sync *sync, GError **error) {
-    if (!sync->remote)
+    if (!sync->remote) {
         sync->remote = survey_remote(sync->board, NULL, &sync->now, error);
+        sync->lead = sync->now - g_get_real_time() * 1000;
+    }
     return sync->remote != NULL;
 }
 
 static gboolean sync_locked(Board *board, GError **error) {
+    struct timespec began;
+    clock_gettime(CLOCK_REALTIME_COARSE, &began);
     g_auto(Sync) sync = {.board = board,
                          .manifest = manifest_load(board->state),
+                         .since = manifest_last_sync(board->state),
                          .gone = words_new(),
                          .sent = words_new()};
     if (!claim(&sync, error) || !(sync.local = survey_local(board, error)) ||
         (!board->mid_task && !look_there(&sync, error)))
         return FALSE;
+    if (sync.remote)
+        g_hash_table_foreach(sync.manifest->entries, drop_orphan, &sync);
     g_hash_table_foreach(sync.manifest->entries, find_gone, &sync);
     g_hash_table_foreach(sync.local, find_unsent, &sync);
     sync.noted |= sync.manifest->records > 2 * g_hash_table_size(sync.manifest->entries);
@@ -229,6 +237,7 @@ static gboolean sync_locked(Board *board, GError **error) {
         (sync.noted && !manifest_save(sync.manifest, board->state, error)) ||
         (sync.sent->len && !(look_there(&sync, error) && send_files(&sync, error))))
         return FALSE;
+    manifest_note_sync(board->state, began);
     g_clear_pointer(&board->manifest, manifest_free);
     board->manifest = g_steal_pointer(&sync.manifest);
     return TRUE;

@@ -1,0 +1,81 @@
+#include "dating.h"
+
+/* Between the times of two files whose order counts. */
+static const gint64 RUNG = 1000;
+/* Clocks that are closer than this are taken to agree. */
+static const gint64 SLACK = NANOSECONDS;
+static const gint64 LONG_AGO = 1000000000 * NANOSECONDS;
+
+static const Entry *local_file(const Dating *dating, const char *path) {
+    const Entry *here = g_hash_table_lookup(dating->local, path);
+    return here->kind == 'f' ? here : NULL;
+}
+
+static gint64 newest_there(const Dating *dating) {
+    gint64 newest = 0;
+    GHashTableIter items;
+    g_hash_table_iter_init(&items, dating->remote);
+    for (gpointer data; g_hash_table_iter_next(&items, NULL, &data);) {
+        const Entry *there = data;
+        newest = MAX(newest, there->kind == 'f' ? there->remote.time : 0);
+    }
+    return newest;
+}
+
+gboolean dating_is_needed(const Dating *dating) {
+    gint64 newest = newest_there(dating);
+    for (guint i = 0; i < dating->sent->len; i++) {
+        const Entry *here = local_file(dating, dating->sent->pdata[i]);
+        if (here && (here->written <= newest || here->written > dating->now + SLACK))
+            return TRUE;
+    }
+    return dating->lead < -SLACK || g_hash_table_size(dating->rewritten);
+}
+
+static int oldest_first(gconstpointer a, gconstpointer b, gpointer entries) {
+    const Entry *first = g_hash_table_lookup(entries, *(char *const *)a);
+    const Entry *second = g_hash_table_lookup(entries, *(char *const *)b);
+    return (first->written > second->written) - (first->written < second->written);
+}
+
+static void add_order(GPtrArray *orders, const char *path, gint64 time) {
+    g_ptr_array_add(orders, g_strdup_printf("%" G_GINT64_FORMAT ".%09d/%s", time / NANOSECONDS,
+                                            (int)(time % NANOSECONDS), path));
+}
+
+/* Sources that follow each other share a time, since each time costs a process there. Returns the
+ * last. */
+static gint64 add_ladder(const Dating *dating, GPtrArray *changed, GHashTable *tracked,
+                         GPtrArray *orders) {
+    g_ptr_array_sort_with_data(changed, oldest_first, dating->local);
+    gint64 time = MAX(MIN(newest_there(dating), dating->now), dating->now - changed->len * RUNG);
+    gboolean after_source = FALSE;
+    for (guint i = 0; i < changed->len; i++) {
+        gboolean source = g_hash_table_contains(tracked, changed->pdata[i]);
+        time += source && after_source ? 0 : RUNG;
+        after_source = source;
+        add_order(orders, changed->pdata[i], time);
+    }
+    return time;
+}
+
+gboolean dating_apply(const Dating *dating, Board *board, GHashTable *tracked, GError **error) {
+    g_autoptr(GPtrArray) changed = g_ptr_array_new();
+    g_autoptr(GPtrArray) orders = words_new();
+    for (guint i = 0; i < dating->sent->len; i++) {
+        char *path = dating->sent->pdata[i];
+        const Entry *here = local_file(dating, path);
+        if (!here)
+            continue;
+        gboolean source = g_hash_table_contains(tracked, path);
+        if (!source && g_hash_table_contains(dating->rewritten, path))
+            add_order(orders, path, dating->now > LONG_AGO ? LONG_AGO : 0);
+        else if (source || here->written >= dating->since)
+            g_ptr_array_add(changed, path);
+        else if (dating->lead < -SLACK)
+            add_order(orders, path, MAX(here->written + dating->lead, 0));
+    }
+    gint64 last = add_ladder(dating, changed, tracked, orders);
+    board->steady = MAX(board->steady, g_get_monotonic_time() + (last - dating->now) / 1000);
+    return board_apply(board, "forge_touch", orders, error);
+}

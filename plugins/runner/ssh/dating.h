@@ -1,0 +1,21 @@
+/* Gives the files that were just sent times that do not mislead make.
+ *
+ * They keep their own, unless a changed source would then look older than what is there already,
+ * or lie in the future. In that case the changed files become the newest, in their local order, and
+ * a file that is merely sent again, such as an old object, stays old. One that steps
+ * there write too is an output, so it is dated back and made again. */
+#pragma once
+
+#include "board.h"
+
+typedef struct {
+    GPtrArray *sent;            /* Paths. */
+    GHashTable *local, *remote; /* Listings from before they were sent. */
+    GHashTable *rewritten; /* The set of those that replace what a step made of an earlier copy. */
+    gint64 now, lead;      /* The time there, and how far that is ahead of ours. */
+    gint64 since;          /* When the last sync began, or zero. */
+} Dating;
+
+gboolean dating_is_needed(const Dating *dating);
+/* `tracked` is the set of the paths that git tracks. */
+gboolean dating_apply(const Dating *dating, Board *board, GHashTable *tracked, GError **error);
