@@ -29,10 +29,12 @@ def milliseconds(commands: dict[str, str], runs: int,
     """The median of each command, in the quietest of several rounds that take turns."""
     best = dict.fromkeys(commands, float("inf"))
     for _ in range(ROUNDS):
-        subprocess.run(["hyperfine", "-N", "--warmup=1", f"--runs={runs}",
-                        *([f"--prepare={prepare}"] if prepare else []),
-                        "--export-json=times.json", *commands.values()],
-                       check=True, capture_output=True)
+        done = subprocess.run(["hyperfine", "-N", "--warmup=1", f"--runs={runs}",
+                               *([f"--prepare={prepare}"] if prepare else []),
+                               "--export-json=times.json", *commands.values()],
+                              capture_output=True, text=True)
+        if done.returncode:
+            raise RuntimeError(done.stdout + done.stderr)
         for name, result in zip(commands, json.loads(Path("times.json").read_text())["results"]):
             best[name] = min(best[name], 1000 * result["median"])
     return best

@@ -51,15 +51,12 @@ static gboolean status(Cli *cli, G_GNUC_UNUSED GError **error) {
                                          "failed",     STATE_CANCELLED, STATE_INTERRUPTED};
     DaemonStatus daemon = link_ask(cli->host, REQUEST_STATUS);
     describe(cli, daemon, "is not running");
-    g_autoptr(cJSON) tasks = queue_list(cli->host, TRUE, TRUE, daemon.pid != 0);
     cJSON *counts = cJSON_AddObjectToObject(cli->document, "counts");
-    for (size_t i = 0; i < G_N_ELEMENTS(states); i++) {
-        guint count = 0;
-        for (const cJSON *task = tasks->child; task; task = task->next)
-            count += g_str_equal(json_text(task, "state", ""), states[i]) ? 1 : 0;
-        cJSON_AddNumberToObject(counts, states[i], count);
-        screen_say(cli->screen, SAY_INFO, "  %-12s %u", states[i], count);
-    }
+    for (size_t i = 0; i < G_N_ELEMENTS(states); i++)
+        cJSON_AddNumberToObject(counts, states[i], 0);
+    queue_count(cli->host, daemon.pid != 0, counts);
+    for (const cJSON *count = counts->child; count; count = count->next)
+        screen_say(cli->screen, SAY_INFO, "  %-12s %d", count->string, count->valueint);
     return TRUE;
 }
 

@@ -19,25 +19,10 @@ static void describe_shift(const Session *session, const Trend *trend, const Lev
     json_set_text(entry, "bisect", command);
 }
 
-/* Leaves a record the results that --op selects. */
-static void narrow(cJSON *record, const cJSON *whole, const char *op) {
-    for (const char *const *key = ARGS("results", "samples"); *key; key++) {
-        cJSON *object = json_get(record, *key);
-        for (cJSON *member = object ? object->child : NULL, *next = NULL; member; member = next) {
-            next = member->next;
-            if (member->string && !runs_select(op, whole, member->string))
-                cJSON_Delete(cJSON_DetachItemViaPointer(object, member));
-        }
-    }
-}
-
 static void describe(const Session *session, const Timeline *timeline, cJSON *document) {
     cJSON *records = cJSON_AddArrayToObject(document, "records");
-    EACH (cJSON, whole, timeline->records) {
-        cJSON *record = cJSON_Duplicate(whole, TRUE);
-        narrow(record, whole, cli_flag(session->cli, FLAG_OP));
-        cJSON_AddItemToArray(records, record);
-    }
+    EACH (cJSON, record, timeline->records)
+        cJSON_AddItemToArray(records, cJSON_Duplicate(record, TRUE));
     cJSON *changes = cJSON_AddArrayToObject(document, "changes");
     EACH (Track, track, timeline->tracks)
         EACH (Trend, trend, track->trends)
@@ -62,7 +47,7 @@ static gboolean run(Cli *cli, GError **error) {
     if (cli_flag(cli, FLAG_JSON))
         describe(session, timeline, cli->document);
     else if (cli_flag(cli, FLAG_CSV))
-        view_history_csv(timeline, cli_flag(cli, FLAG_OP));
+        view_history_csv(timeline);
     else
         view_history(session, timeline);
     if (cli_flag(cli, FLAG_CSV))

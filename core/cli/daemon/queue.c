@@ -59,13 +59,13 @@ static char *read_done(const Host *host) {
     return g_file_get_contents(path, &text, NULL, NULL) ? text : g_strdup("");
 }
 
-/* Parses the line at *at, and moves on to the next. NULL for one that a crash cut short. */
-static cJSON *next_done(char **at) {
+/* Ends the line at *at, and moves on to the next. */
+static char *next_line(char **at) {
     char *line = *at;
     *at += strcspn(line, "\n");
     if (**at)
         *(*at)++ = '\0';
-    return cJSON_Parse(line);
+    return line;
 }
 
 static cJSON *find_done(const Host *host, const char *id) {
@@ -73,7 +73,7 @@ static cJSON *find_done(const Host *host, const char *id) {
     g_autofree char *start = g_strdup_printf("{\"id\":\"%s\"", id);
     cJSON *task = NULL;
     for (char *at = text; !task && (at = strstr(at, start));)
-        task = next_done(&at);
+        task = cJSON_Parse(next_line(&at)); /* NULL if a crash cut it short. */
     return task;
 }
 
@@ -145,20 +145,55 @@ static int by_submission(gconstpointer a, gconstpointer b) {
     return (left > right) - (left < right);
 }
 
-cJSON *queue_list(const Host *host, gboolean active, gboolean over, gboolean daemon_runs) {
-    /* The active ones are read first, so that one that ends meanwhile is not missed. */
-    g_autoptr(GHashTable) waiting =
+/* Call it before the finished ones are read, so that one that ends meanwhile is not missed. */
+static GHashTable *load_active(const Host *host, GPtrArray *ids, gboolean daemon_runs) {
+    GHashTable *tasks =
         g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)cJSON_Delete);
-    g_autoptr(GPtrArray) ids = active ? queue_ids(host) : strings_new();
     EACH (char, id, ids) {
         g_autoptr(cJSON) task = queue_load(host, id, NULL);
         if (task)
-            g_hash_table_insert(waiting, id, public_part(task, daemon_runs));
+            g_hash_table_insert(tasks, id, public_part(task, daemon_runs));
     }
+    return tasks;
+}
+
+/* The text that follows `opening` in a finished task's line, which is cut at its end. Parsing the
+ * line would be most of the cost of a count. */
+static const char *cut_member(char *line, const char *opening) {
+    char *text = strstr(line, opening);
+    text = text ? text + strlen(opening) : strchr(line, '\0');
+    text[strcspn(text, "\"")] = '\0';
+    return text;
+}
+
+static void count_state(cJSON *counts, const char *state) {
+    cJSON *count = json_get(counts, state);
+    if (count)
+        cJSON_SetNumberHelper(count, count->valuedouble + 1);
+}
+
+void queue_count(const Host *host, gboolean daemon_runs, cJSON *counts) {
+    g_autoptr(GPtrArray) ids = queue_ids(host);
+    g_autoptr(GHashTable) waiting = load_active(host, ids, daemon_runs);
+    g_autofree char *text = read_done(host);
+    for (char *at = text; *at;) {
+        char *line = next_line(&at);
+        if (!g_str_has_suffix(line, "}"))
+            continue;
+        count_state(counts, cut_member(line, "\"state\":\""));
+        g_hash_table_remove(waiting, cut_member(line, "{\"id\":\""));
+    }
+    EACH (char, id, ids)
+        count_state(counts, json_text(g_hash_table_lookup(waiting, id), "state", ""));
+}
+
+cJSON *queue_list(const Host *host, gboolean active, gboolean over, gboolean daemon_runs) {
+    g_autoptr(GPtrArray) ids = active ? queue_ids(host) : strings_new();
+    g_autoptr(GHashTable) waiting = load_active(host, ids, daemon_runs);
     cJSON *list = cJSON_CreateArray();
     g_autofree char *text = over ? read_done(host) : g_strdup("");
     for (char *at = text; *at;) {
-        cJSON *task = next_done(&at);
+        cJSON *task = cJSON_Parse(next_line(&at));
         g_hash_table_remove(waiting, json_text(task, "id", ""));
         cJSON_AddItemToArray(list, task);
     }

@@ -38,3 +38,5 @@ cJSON *queue_describe(const Host *host, const char *id, gboolean daemon_runs, GE
 /* Those descriptions: the ones that are over as they ended, then the others in their order. */
 cJSON *queue_list(const Host *host, gboolean active, gboolean over, gboolean daemon_runs);
 gboolean queue_state_is_over(const cJSON *task);
+/* Adds the tasks to those members of `counts` that are named after their states. */
+void queue_count(const Host *host, gboolean daemon_runs, cJSON *counts);

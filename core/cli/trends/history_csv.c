@@ -53,7 +53,7 @@ static void add_row(GString *table, const char *run, const char *op, const char 
     g_string_append_c(table, '\n');
 }
 
-void view_history_csv(const Timeline *timeline, const char *op) {
+void view_history_csv(const Timeline *timeline) {
     g_autoptr(GString) table = g_string_new(HEADER);
     EACH (StoredRun, run, timeline->runs->list) {
         g_autofree char *shared = describe_run(run);
@@ -62,8 +62,7 @@ void view_history_csv(const Timeline *timeline, const char *op) {
         if (measurement)
             EACH (Series, series, measurement->series) {
                 g_autofree char *value = text_from_number(series->value);
-                if (runs_select(op, run->record, series->name))
-                    add_row(table, shared, series->name, value, series->unit);
+                add_row(table, shared, series->name, value, series->unit);
             }
         if (table->len == before)
             add_row(table, shared, json_text(run->record, "op", ""), "", "");

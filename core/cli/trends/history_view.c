@@ -109,14 +109,14 @@ static void view_health(const Session *session, const Timeline *timeline, const 
         screen_say(session->cli->screen, SAY_INFO, "    %s", command);
 }
 
-static char *summarise(const cJSON *record, const char *op) {
+static char *summarise(const cJSON *record) {
     g_autoptr(GPtrArray) cells = strings_new();
     g_autoptr(Measurement) measurement = measurement_from_json(record);
     if (!record_succeeded(record))
         return g_strdup("FAILED");
     if (measurement)
         EACH (Series, series, measurement->series)
-            if (!g_str_equal(series->unit, "pass") && runs_select(op, record, series->name))
+            if (!g_str_equal(series->unit, "pass"))
                 g_ptr_array_add(cells, g_strdup_printf("%s=%.6g", series->name, series->value));
     return cells->len ? text_list(cells, MOST_COLUMNS) : g_strdup("passed");
 }
@@ -129,7 +129,7 @@ static void view_runs(const Session *session, const GPtrArray *runs) {
         const StoredRun *run = runs->pdata[i];
         const char *subject = *run->commit->id ? run->commit->subject : "";
         g_autofree char *start = g_utf8_substring(subject, 0, MIN(g_utf8_strlen(subject, -1), 40));
-        g_autofree char *summary = summarise(run->record, cli_flag(cli, FLAG_OP));
+        g_autofree char *summary = summarise(run->record);
         table_add(table, "%.12s%s", run->commit->id, run->on_line ? "" : " (side)");
         table_add(table, "%s", start);
         table_add(table, "%s%s", json_text(run->record, "type", ""),

@@ -4,6 +4,6 @@
 #include "chronicle.h"
 
 void view_history(const Session *session, const Timeline *timeline);
-/* Writes to stdout. `op` may be NULL. */
-void view_history_csv(const Timeline *timeline, const char *op);
+/* Writes to stdout. */
+void view_history_csv(const Timeline *timeline);
 void view_left_out(const Session *session, const Runs *runs);

@@ -12,7 +12,6 @@ typedef struct {
 
 typedef struct {
     Timeline *timeline;
-    const char *op;
     const Config *config;
     GHashTable *healths, *growths; /* By keys that tell them apart. */
 } Builder;
@@ -129,8 +128,7 @@ static void add_run(Builder *builder, Track *track, const StoredRun *run) {
         record_succeeded(run->record) ? measurement_from_json(run->record) : NULL;
     if (measurement)
         EACH (Series, series, measurement->series)
-            if (!g_str_equal(series->unit, "pass") &&
-                runs_select(builder->op, run->record, series->name))
+            if (!g_str_equal(series->unit, "pass"))
                 add_value(growth_of(builder, track, series), run, series);
 }
 
@@ -177,7 +175,7 @@ Timeline *timeline_read(const RunQuery *query, const Config *config, double regr
     g_autoptr(GHashTable) healths = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autoptr(GHashTable) growths =
         g_hash_table_new_full(g_str_hash, g_str_equal, g_free, growth_free);
-    build(&(Builder){timeline, query->op, config, healths, growths}, regression);
+    build(&(Builder){timeline, config, healths, growths}, regression);
     return timeline;
 }
 

@@ -63,6 +63,21 @@ static gboolean failed_for_all(const cJSON *record) {
     return !json_get(record, "op") && !record_succeeded(record);
 }
 
+/* A copy with only the results that `op` selects. */
+static cJSON *narrow(const cJSON *record, const char *op) {
+    cJSON *copy = cJSON_CreateObject();
+    for (const cJSON *member = record->child; member; member = member->next) {
+        gboolean by_op = op && cJSON_IsObject(member) &&
+                         g_strv_contains(ARGS("results", "samples"), member->string);
+        cJSON *kept = cJSON_Duplicate(member, !by_op);
+        for (const cJSON *item = by_op ? member->child : NULL; item; item = item->next)
+            if (runs_select(op, record, item->string))
+                cJSON_AddItemToArray(kept, cJSON_Duplicate(item, TRUE));
+        cJSON_AddItemToArray(copy, kept);
+    }
+    return copy;
+}
+
 static GSequenceIter *last_of(GSequence *kept) {
     return g_sequence_iter_prev(g_sequence_get_end_iter(kept));
 }
@@ -138,7 +153,7 @@ static gboolean take(const cJSON *record, void *user) {
         return TRUE;
     }
     reader->next.record =
-        query->digest ? query->digest(record, query->user) : cJSON_Duplicate(record, TRUE);
+        query->digest ? query->digest(record, query->user) : narrow(record, query->op);
     admit(reader);
     return TRUE;
 }

@@ -14,7 +14,7 @@ typedef struct {
     const Likeness *likeness; /* NULL for any machine and variables. */
     guint limit;              /* Zero for none. */
     gboolean by_commit;       /* The limit counts commits, each with all its runs, and not runs. */
-    /* Makes what is kept of a record. NULL for a copy. */
+    /* Makes what is kept of a record. NULL for all but the results that `op` leaves out. */
     cJSON *(*digest)(const cJSON *record, void *user);
     void *user;
 } RunQuery;

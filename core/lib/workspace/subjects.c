@@ -7,9 +7,10 @@ enum { ID, TIME, SUBJECT, FIELD_COUNT };
 
 gboolean subjects_read(Git git, GPtrArray *ids, SubjectFn each, void *user, GError **error) {
     for (guint start = 0; start < ids->len; start += IDS_IN_A_COMMAND) {
-        g_autoptr(GPtrArray) args =
-            strings_borrow(ARGS("log", "-z", "--no-walk", "--ignore-missing", "--no-show-signature",
-                                "--encoding=UTF-8", "--format=%H%x00%ct%x00%s"));
+        /* Otherwise git looks in six folders for a ref by the name of each id. */
+        g_autoptr(GPtrArray) args = strings_borrow(
+            ARGS("-c", "core.warnAmbiguousRefs=false", "log", "-z", "--no-walk", "--ignore-missing",
+                 "--no-show-signature", "--encoding=UTF-8", "--format=%H%x00%ct%x00%s"));
         for (guint i = start; i < MIN(ids->len, start + IDS_IN_A_COMMAND); i++)
             g_ptr_array_add(args, ids->pdata[i]);
         g_ptr_array_add(args, "--");
