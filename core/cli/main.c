@@ -1,6 +1,7 @@
 /* Picks the command, runs it, and turns its outcome into a message and an exit status. */
 #include "base/error.h"
 #include "base/list.h"
+#include "base/mask.h"
 #include "base/text.h"
 #include "daemon/assignment.h"
 #include "daemon/submit.h"
@@ -19,30 +20,23 @@ static char *find_lib_dir(void) {
 
 /* Finds the command that the first one or two words name, and sets *count to how many. */
 static const Command *find_command(char **words, int *count, GError **error) {
-    g_autofree char *pair = g_strjoin(" ", words[0], words[1], NULL);
+    const Command *found = command_named(words[0], words[1]);
+    *count = found && !g_str_equal(found->name, words[0]) ? 2 : 1;
+    if (found)
+        return found;
     g_autofree char *group = g_strconcat(words[0], " ", NULL);
     g_autoptr(GPtrArray) names = g_ptr_array_new();
     g_autoptr(GPtrArray) in_group = g_ptr_array_new();
-    const Command *single = NULL;
-    for (const Command *const *command = commands; *command; command++) {
-        const char *name = (*command)->name;
-        if (words[1] && g_str_equal(name, pair)) {
-            *count = 2;
-            return *command;
-        }
-        single = g_str_equal(name, words[0]) ? *command : single;
-        g_ptr_array_add(names, (char *)name);
-        if (g_str_has_prefix(name, group))
-            g_ptr_array_add(in_group, (char *)name);
-    }
-    *count = 1;
+    for (const Command *const *command = commands; *command; command++)
+        g_ptr_array_add(g_str_has_prefix((*command)->name, group) ? in_group : names,
+                        (char *)(*command)->name);
     g_autofree char *hint =
         in_group->len ? text_list(in_group, in_group->len) : text_suggest(words[0], names);
-    if (!single && in_group->len)
+    if (in_group->len)
         error_set(error, ERROR_USAGE, "expected one of: %s", hint);
-    else if (!single)
+    else
         error_set(error, ERROR_USAGE, "unknown command '%s'%s; see forge --help", words[0], hint);
-    return single;
+    return NULL;
 }
 
 static gboolean check_operands(const Cli *cli, const Command *command, GError **error) {
@@ -104,7 +98,7 @@ static int conclude(Cli *cli, const GError *error) {
     if (error) {
         int signal = cli->host->stop_signal;
         status = signal ? EXIT_SIGNAL_BASE + signal : (int)error_code(error);
-        g_autofree char *message = text_mask(error->message);
+        g_autofree char *message = mask_text(error->message);
         screen_error(cli->screen, message);
         if (!json_get(cli->document, "success"))
             json_set(cli->document, "success", cJSON_CreateFalse());

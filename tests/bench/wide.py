@@ -89,7 +89,9 @@ def set_up(size: Size) -> dict[str, str]:
     said = shell(f"for i in $(seq {size.tasks}); do {FORGE} task quick it --daemon; done")
     task = re.findall(r"task_\w+", said)[-1]
     shell(f"{FORGE} task wait {task}; {FORGE} schema >schema.json; {FORGE} suite cases; "
-          "for tree in tree tree2; do git -C repo worktree add -q --detach ../$tree; done; sync")
+          "for tree in tree tree2; do git -C repo worktree add -q --detach ../$tree; done; "
+          # git reads every file that is as new as its index, until something refreshes that.
+          "sleep 1; for tree in repo tree tree2; do git -C $tree status; done; sync")
     return {"forge": FORGE, "good": commits[0], "python": sys.executable, "task": task,
             "plugins": str(BUILD / "lib/forge/plugins"),
             "fill": f"{FORGE} daemon start; tsp -i 0 || "

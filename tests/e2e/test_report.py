@@ -211,6 +211,14 @@ def test_token_in_a_variable_is_neither_stored_nor_compared(repo, forge):
     assert "secret" not in text and "--arg" not in text and "per_token=true" in text
 
 
+def test_named_secret_is_not_shown_or_stored_as_a_label(repo, forge):
+    repo.configure(vars={"db_password": "hunter2"}, tests={"accuracy": {
+        "command": "cat README", "capture": {"api_token": "An (.*)"}}})
+    said = forge("test", "ops", "--arg", "passwd=hunter2", "--label", "ci_token=hunter2hunter2")
+    assert "api_token = ***" in said.text and "hunter2" not in said.text + forge("show", "ops").text
+    assert not [p for p in forge.home.rglob("*") if p.is_file() and b"hunter2" in p.read_bytes()]
+
+
 def test_runs_of_a_modified_tree_or_another_branch_judge_nothing(repo, forge):
     repo.configure(suites="e2e.yaml", tests={"accuracy": {"command": "false"}})
     write_suite(repo, {"add": "false"})

@@ -1,7 +1,7 @@
 /* Reads any bytes as JSON, as YAML, as a pattern and as a command with placeholders. */
 #include "base/list.h"
+#include "base/mask.h"
 #include "base/regex.h"
-#include "base/text.h"
 #include "config/document.h"
 #include "config/shell.h"
 #include "config/task.h"
@@ -49,7 +49,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     read_as_task(json, problems);
     read_as_task(yaml, problems);
     g_autoptr(Regex) regex = regex_new(text, NULL);
-    g_free(text_mask(text));
+    g_free(mask_text(text));
     g_strfreev(shell_split(text));
     Scope scope = {.find = find, .relocate = relocate, .checkouts = (const char *[]){"/r", NULL}};
     for (Expansion how = EXPAND_TEXT; how <= EXPAND_GLOB; how++)

@@ -1,6 +1,7 @@
 #include "base/decoder.h"
 #include "base/json.h"
 #include "base/list.h"
+#include "base/mask.h"
 #include "base/text.h"
 
 #include "unit.h"
@@ -37,7 +38,7 @@ TEST(passwords_are_masked) {
         {"git clone https://token@h/r", "git clone https://***@h/r"},
         {"ssh://git@host:22/repo and a@b", "ssh://git@host:22/repo and a@b"}};
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
-        g_autofree char *masked = text_mask(cases[i][0]);
+        g_autofree char *masked = mask_text(cases[i][0]);
         assert_string_equal(masked, cases[i][1]);
     }
 }

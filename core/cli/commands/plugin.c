@@ -93,13 +93,11 @@ static void print_plugin(Screen *screen, const cJSON *item) {
 static gboolean show(Cli *cli, GError **error) {
     const char *wanted = cli_operand(cli, 0);
     cJSON *plugins = cJSON_AddArrayToObject(cli->document, "plugins");
-    g_autoptr(GPtrArray) names = strings_new();
     g_autoptr(GPtrArray) paths = plugin_files(cli->host);
     EACH (char, path, paths) {
         g_autofree char *stem = g_path_get_basename(path);
         stem[strlen(stem) - strlen(".so")] = '\0';
         const char *name = strchr(stem, '-') ? strchr(stem, '-') + 1 : stem;
-        g_ptr_array_add(names, g_strdup(name));
         if (!g_str_equal(wanted, name) && !g_str_equal(wanted, stem))
             continue;
         cJSON *item = isolate_plugin(cli->host, path, describe, error);
@@ -108,6 +106,7 @@ static gboolean show(Cli *cli, GError **error) {
         cJSON_AddItemToArray(plugins, item);
         print_plugin(cli->screen, item);
     }
+    g_autoptr(GPtrArray) names = plugin_names(cli->host, KIND_COUNT);
     g_autofree char *offer = text_offer(wanted, "installed", names);
     return plugins->child || fail(error, ERROR_USAGE, "unknown plugin '%s'%s", wanted, offer);
 }

@@ -1,4 +1,5 @@
 /* Runs each conformance check in a child process, which alone loads the plugin. */
+#include "base/mask.h"
 #include "base/text.h"
 #include "base/watchdog.h"
 #include "conformance/conformance.h"
@@ -110,7 +111,7 @@ static void report(Checker *checker, const char *result, const char *detail) {
     json_set_text(item, "name", check->name);
     json_set_text(item, "rule", check->rule);
     json_set_text(item, "result", result);
-    g_autofree char *masked = detail ? text_mask(detail) : NULL;
+    g_autofree char *masked = detail ? mask_text(detail) : NULL;
     json_set_text(item, "detail", masked);
     gboolean skipped = g_str_equal(result, "skip");
     Tone tone = skipped ? SAY_INFO : detail ? SAY_BAD : SAY_GOOD;

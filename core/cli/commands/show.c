@@ -1,12 +1,5 @@
-#include "base/text.h"
+#include "base/mask.h"
 #include "frame/session.h"
-
-static void mask_strings(cJSON *node) {
-    if (cJSON_IsString(node))
-        text_replace(&node->valuestring, text_mask(node->valuestring));
-    for (cJSON *child = node->child; child; child = child->next)
-        mask_strings(child);
-}
 
 static gboolean run(Cli *cli, GError **error) {
     g_autoptr(Config) config = session_load(cli, cli_operand(cli, 0), error);
@@ -16,7 +9,7 @@ static gboolean run(Cli *cli, GError **error) {
     json_set_text(cli->document, "_file", config->file);
     cJSON_ReplaceItemInObjectCaseSensitive(cli->document, "repo_path",
                                            cJSON_CreateString(config->repo_path));
-    mask_strings(cli->document);
+    mask_json(cli->document);
     g_autofree char *text = json_print(cli->document, TRUE);
     if (!cli_flag(cli, FLAG_JSON))
         screen_say(cli->screen, SAY_INFO, "%s", text);

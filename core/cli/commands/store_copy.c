@@ -1,13 +1,13 @@
 #include "base/error.h"
 #include "base/text.h"
+#include "config/document.h"
 #include "config/keys.h"
 #include "frame/session.h"
 #include "store/copy.h"
 
 /* Option tables read every scalar as text. */
 static void spell_scalars(cJSON *node) {
-    if (cJSON_IsNumber(node) || cJSON_IsBool(node))
-        node->valuestring = json_print(node, FALSE);
+    document_spell(node);
     for (cJSON *child = node->child; child; child = child->next)
         spell_scalars(child);
 }

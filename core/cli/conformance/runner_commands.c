@@ -82,11 +82,11 @@ static gboolean check_not_started(Trial *trial, GError **error) {
     if (!stage)
         return FALSE;
     g_autofree char *absent = g_build_filename(stage->dir, "absent", NULL);
-    return expect_ending(stage, (forge_command){.argv = WORDS(trial->name)}, FORGE_NOT_STARTED,
+    return expect_ending(stage, (forge_command){.argv = ARGS(trial->name)}, FORGE_NOT_STARTED,
                          ENOENT, error) &&
-           expect_ending(stage, (forge_command){.argv = WORDS("./keep")}, FORGE_NOT_STARTED, EACCES,
+           expect_ending(stage, (forge_command){.argv = ARGS("./keep")}, FORGE_NOT_STARTED, EACCES,
                          error) &&
-           expect_ending(stage, (forge_command){.argv = WORDS("true"), .dir = absent},
+           expect_ending(stage, (forge_command){.argv = ARGS("true"), .dir = absent},
                          FORGE_NOT_STARTED, ENOENT, error) &&
            stage_shell(stage, "", error, "true");
 }
@@ -112,11 +112,11 @@ static gboolean check_arguments(Trial *trial, GError **error) {
     if (!stage)
         return FALSE;
     forge_command command = {
-        .argv = WORDS("printf", "<%s>", "", " ", "a\nb\n", "-n", "*", "A=b", "\\", AWKWARD_TEXT)};
+        .argv = ARGS("printf", "<%s>", "", " ", "a\nb\n", "-n", "*", "A=b", "\\", AWKWARD_TEXT)};
     g_autofree char *dir = g_build_filename(stage->dir, AWKWARD_TEXT, NULL);
     return stage_expect(stage, command, "<>< ><a\nb\n><-n><*><A=b><\\><" AWKWARD_TEXT ">", error) &&
            stage_shell(stage, "", error, "mkdir \"$1\" && echo here >\"$1/file\"", dir) &&
-           stage_expect(stage, (forge_command){.argv = WORDS("cat", "file"), .dir = dir}, "here\n",
+           stage_expect(stage, (forge_command){.argv = ARGS("cat", "file"), .dir = dir}, "here\n",
                         error);
 }
 
@@ -125,8 +125,8 @@ static gboolean check_environment(Trial *trial, GError **error) {
     forge_command command = {
         .argv = SCRIPT("printf '<%s>' \"$CHECK_A\" \"${CHECK_B-unset}\" \"${CHECK_C-unset}\" "
                        "\"$CHECK_D\" \"${HOME-unset}\""),
-        .env = WORDS(("CHECK_A=x=\n" AWKWARD_TEXT), "CHECK_B=", "CHECK_C=1", "CHECK_C", "CHECK_D=1",
-                     "CHECK_D", "CHECK_D=2", "HOME")};
+        .env = ARGS(("CHECK_A=x=\n" AWKWARD_TEXT), "CHECK_B=", "CHECK_C=1", "CHECK_C", "CHECK_D=1",
+                    "CHECK_D", "CHECK_D=2", "HOME")};
     return stage &&
            stage_expect(stage, command, "<x=\n" AWKWARD_TEXT "><><unset><2><unset>", error) &&
            (stage_shell(stage, "unset\n", error, "echo ${CHECK_D-unset}") ||
@@ -140,7 +140,7 @@ static gboolean check_path(Trial *trial, GError **error) {
     g_autofree char *path = g_strdup_printf("PATH=%s/bin", stage->dir);
     return stage_shell(stage, "", error,
                        "mkdir bin; printf '#!/bin/sh\\necho mine' >bin/ls; chmod +x bin/ls") &&
-           stage_expect(stage, (forge_command){.argv = WORDS("ls"), .env = WORDS(path)}, "mine\n",
+           stage_expect(stage, (forge_command){.argv = ARGS("ls"), .env = ARGS(path)}, "mine\n",
                         error);
 }
 
@@ -149,11 +149,11 @@ static gboolean check_input(Trial *trial, GError **error) {
     g_autofree char *large = g_strnfill(LARGE_BYTES, 'x');
     const char *const inputs[] = {"\n~.\n" AWKWARD_TEXT, large, "", NULL};
     for (size_t i = 0; stage && i < G_N_ELEMENTS(inputs); i++)
-        if (!stage_expect(stage, (forge_command){.argv = WORDS("cat"), .input = inputs[i]},
+        if (!stage_expect(stage, (forge_command){.argv = ARGS("cat"), .input = inputs[i]},
                           inputs[i] ? inputs[i] : "", error))
             return FALSE;
     return stage &&
-           stage_expect(stage, (forge_command){.argv = WORDS("true"), .input = large}, "", error);
+           stage_expect(stage, (forge_command){.argv = ARGS("true"), .input = large}, "", error);
 }
 
 static int stop_now(void) {

@@ -40,7 +40,7 @@ void stage_close(Stage *stage) {
     if (stage->dir) {
         stage->on_output = NULL;
         place_settle(stage->place);
-        stage_run(stage, (forge_command){.argv = WORDS("rm", "-rf", stage->dir), .dir = "/"}, NULL);
+        stage_run(stage, (forge_command){.argv = ARGS("rm", "-rf", stage->dir), .dir = "/"}, NULL);
         place_settle(stage->place);
     }
     g_clear_pointer(&stage->place, place_free);

@@ -1,6 +1,7 @@
 /* An open runner, and the means to act and look there through the runner alone. */
 #pragma once
 
+#include "base/list.h"
 #include "conformance.h"
 #include "host/place.h"
 
@@ -33,9 +34,7 @@ gboolean stage_expect_ending(const Stage *stage, forge_ending how, int code, GEr
 /* Runs a command that must succeed and, unless `output` is NULL, print just that. */
 gboolean stage_expect(Stage *stage, forge_command command, const char *output, GError **error);
 
-#define WORDS(...) ((const char *const[]){__VA_ARGS__, NULL})
-
-#define SCRIPT(...) WORDS("sh", "-c", __VA_ARGS__)
+#define SCRIPT(...) ARGS("sh", "-c", __VA_ARGS__)
 /* As stage_expect(), for a script and its $1 and so on. */
 #define stage_shell(stage, output, error, script, ...)                                    \
     stage_expect((stage), (forge_command){.argv = SCRIPT((script), "sh", ##__VA_ARGS__)}, \

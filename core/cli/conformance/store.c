@@ -376,7 +376,6 @@ static gpointer append_share(gpointer user) {
     return cause;
 }
 
-/* As forge store copy writes. */
 static gboolean check_threads(Trial *trial, GError **error) {
     g_auto(History) history = history_new(trial);
     for (int i = 0; i < WRITERS * RECORDS_PER_WRITER; i++)

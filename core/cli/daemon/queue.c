@@ -4,7 +4,6 @@
 #include "base/list.h"
 #include "base/text.h"
 
-#include <fcntl.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -59,21 +58,12 @@ static char *read_done(const Host *host) {
     return g_file_get_contents(path, &text, NULL, NULL) ? text : g_strdup("");
 }
 
-/* Ends the line at *at, and moves on to the next. */
-static char *next_line(char **at) {
-    char *line = *at;
-    *at += strcspn(line, "\n");
-    if (**at)
-        *(*at)++ = '\0';
-    return line;
-}
-
 static cJSON *find_done(const Host *host, const char *id) {
     g_autofree char *text = read_done(host);
     g_autofree char *start = g_strdup_printf("{\"id\":\"%s\"", id);
     cJSON *task = NULL;
-    for (char *at = text; !task && (at = strstr(at, start));)
-        task = cJSON_Parse(next_line(&at)); /* NULL if a crash cut it short. */
+    for (char *at = text; !task && at && (at = strstr(at, start));)
+        task = cJSON_Parse(strsep(&at, "\n")); /* NULL if a crash cut it short. */
     return task;
 }
 
@@ -109,12 +99,8 @@ gboolean queue_finish(const Host *host, const cJSON *task, const char *state, in
     json_set_text(done, "finished", now);
     cJSON_AddNumberToObject(done, "exit_code", exit_code);
     g_autofree char *text = json_print(done, FALSE);
-    /* The line end comes first, so a line that was cut short spoils no other. */
-    g_autofree char *line = g_strconcat("\n", text, NULL);
     g_autofree char *path = queue_path(host, DONE_FILE);
-    g_auto(Fd) file = file_create(path, O_WRONLY | O_APPEND, error);
-    if (file < 0 || !((fd_write(file, line, strlen(line)) && fdatasync(file) == 0) ||
-                      fail_errno(error, "cannot write %s", path)))
+    if (!file_append_line(path, text, WRITE_DURABLE, error))
         return FALSE;
     remove_active(host, json_text(task, "id", ""));
     return TRUE;
@@ -176,8 +162,8 @@ void queue_count(const Host *host, gboolean daemon_runs, cJSON *counts) {
     g_autoptr(GPtrArray) ids = queue_ids(host);
     g_autoptr(GHashTable) waiting = load_active(host, ids, daemon_runs);
     g_autofree char *text = read_done(host);
-    for (char *at = text; *at;) {
-        char *line = next_line(&at);
+    for (char *at = text; at;) {
+        char *line = strsep(&at, "\n");
         if (!g_str_has_suffix(line, "}"))
             continue;
         count_state(counts, cut_member(line, "\"state\":\""));
@@ -192,8 +178,8 @@ cJSON *queue_list(const Host *host, gboolean active, gboolean over, gboolean dae
     g_autoptr(GHashTable) waiting = load_active(host, ids, daemon_runs);
     cJSON *list = cJSON_CreateArray();
     g_autofree char *text = over ? read_done(host) : g_strdup("");
-    for (char *at = text; *at;) {
-        cJSON *task = cJSON_Parse(next_line(&at));
+    for (char *at = text; at;) {
+        cJSON *task = cJSON_Parse(strsep(&at, "\n"));
         g_hash_table_remove(waiting, json_text(task, "id", ""));
         cJSON_AddItemToArray(list, task);
     }

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/list.h"
+#include "base/mask.h"
 #include "base/text.h"
 #include "launch.h"
 #include "link.h"
@@ -24,7 +25,7 @@ static char *command_line(char **argv) {
         if (!g_str_equal(*word, "--daemon"))
             g_string_append_printf(line, " %s", quoted);
     }
-    return text_mask(line->str);
+    return mask_text(line->str);
 }
 
 static cJSON *make_task(const Cli *cli, const char *id, char **argv) {

@@ -5,8 +5,6 @@
 #include "base/list.h"
 #include "config/catalog.h"
 
-extern const Command command_validate;
-
 typedef struct {
     const Doctor *doctor;
     const char *repo;
@@ -14,7 +12,7 @@ typedef struct {
 
 static char *validate(void *user, GError **error) {
     const Subject *subject = user;
-    g_autoptr(cJSON) verdict = doctor_ask(subject->doctor, &command_validate, subject->repo, error);
+    g_autoptr(cJSON) verdict = doctor_ask(subject->doctor, "validate", subject->repo, error);
     return verdict ? g_strconcat(subject->repo, " is valid", NULL) : NULL;
 }
 

@@ -1,6 +1,7 @@
 #include "doctor.h"
 
 #include "base/error.h"
+#include "base/mask.h"
 #include "base/text.h"
 #include "frame/isolate.h"
 
@@ -23,7 +24,7 @@ void doctor_find(Doctor *doctor, Health health, const char *format, ...) {
     if (doctor->cli->host->stop_signal)
         return;
     FORMAT_ARGUMENTS(text, format);
-    g_autofree char *masked = g_strchomp(text_mask(text));
+    g_autofree char *masked = g_strchomp(mask_text(text));
     cJSON *finding = json_append_object(doctor->checks);
     json_set_text(finding, "name", doctor->check);
     json_set_text(finding, "status", statuses[health]);
@@ -40,7 +41,7 @@ void doctor_fix(Doctor *doctor, const char *format, ...) {
     if (doctor->cli->host->stop_signal)
         return;
     FORMAT_ARGUMENTS(text, format);
-    g_autofree char *masked = text_mask(text);
+    g_autofree char *masked = mask_text(text);
     json_set_text(doctor->checks->child->prev, "fix", masked);
     print_row(doctor, SAY_INFO, "", "      fix:", masked);
 }
@@ -50,12 +51,12 @@ void doctor_find_error(Doctor *doctor, const GError *error) {
                 error->message);
 }
 
-cJSON *doctor_ask(const Doctor *doctor, const Command *command, const char *operand,
-                  GError **error) {
+cJSON *doctor_ask(const Doctor *doctor, const char *name, const char *operand, GError **error) {
     g_autoptr(cJSON) document = cJSON_CreateObject();
     g_autoptr(GPtrArray) operands = g_ptr_array_new();
     if (operand)
         g_ptr_array_add(operands, (char *)operand);
+    const Command *command = command_named(name, NULL);
     Cli inner = *doctor->cli;
     inner.command = command->name;
     inner.document = document;

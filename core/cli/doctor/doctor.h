@@ -27,8 +27,7 @@ void doctor_fix(Doctor *doctor, const char *format, ...) G_GNUC_PRINTF(2, 3);
 void doctor_find_error(Doctor *doctor, const GError *error);
 
 /* Runs another command in silence, and returns its document. `operand` may be NULL. */
-cJSON *doctor_ask(const Doctor *doctor, const Command *command, const char *operand,
-                  GError **error);
+cJSON *doctor_ask(const Doctor *doctor, const char *name, const char *operand, GError **error);
 /* Runs `work` in a child process, since `culprit` may crash or hang. Returns its text. */
 char *doctor_isolate(const Doctor *doctor, char *(*work)(void *user, GError **error), void *user,
                      const char *culprit, GError **error);

@@ -13,8 +13,6 @@
 
 #define OLDEST_GIT "2.32"
 
-extern const Command command_daemon_status;
-
 static gboolean kernel_has(Doctor *doctor, gboolean works, const char *feature, const char *use) {
     if (!works) {
         doctor_find(doctor, HEALTH_BROKEN, "%s does not work (%s); forge needs it %s", feature,
@@ -100,7 +98,7 @@ void check_bash(Doctor *doctor) {
 void check_daemon(Doctor *doctor) {
     doctor->check = "daemon";
     g_autoptr(GError) error = NULL;
-    g_autoptr(cJSON) status = doctor_ask(doctor, &command_daemon_status, NULL, &error);
+    g_autoptr(cJSON) status = doctor_ask(doctor, "daemon status", NULL, &error);
     const cJSON *counts = json_get(status, "counts");
     double queued = json_number(counts, "queued", 0),
            interrupted = json_number(counts, "interrupted", 0);

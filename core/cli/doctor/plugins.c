@@ -9,8 +9,6 @@
 
 #include <dlfcn.h>
 
-extern const Command command_plugin_list;
-
 /* The library that the loader's message says is missing, or NULL. */
 static char *missing_library(const char *message) {
     const char *end = strstr(message, ": cannot open shared object file: No such file");
@@ -43,7 +41,7 @@ static void check_default(Doctor *doctor, PluginKind kind, const char *name) {
 
 void check_plugins(Doctor *doctor) {
     doctor->check = "plugins";
-    g_autoptr(cJSON) listing = doctor_ask(doctor, &command_plugin_list, NULL, NULL);
+    g_autoptr(cJSON) listing = doctor_ask(doctor, "plugin list", NULL, NULL);
     const cJSON *item = NULL;
     int count = cJSON_GetArraySize(json_get(listing, "plugins"));
     if (count)

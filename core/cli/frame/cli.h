@@ -37,6 +37,9 @@ typedef struct {
 /* In the order of help. Ends with NULL. */
 extern const Command *const commands[];
 
+/* The command that `word` names, or `word` and `next`, which may be NULL. NULL if there is none. */
+const Command *command_named(const char *word, const char *next);
+
 /* NULL past the last. */
 static inline const char *cli_operand(const Cli *cli, guint index) {
     return index < cli->arguments.operands->len ? cli->arguments.operands->pdata[index] : NULL;

@@ -1,6 +1,7 @@
 #include "screen.h"
 
 #include "base/error.h"
+#include "base/mask.h"
 #include "base/text.h"
 
 #include <string.h>
@@ -84,12 +85,12 @@ static void say(void *user, Tone tone, const char *line) {
 
 void screen_say(Screen *screen, Tone tone, const char *format, ...) {
     FORMAT_ARGUMENTS(line, format);
-    g_autofree char *masked = text_mask(line);
+    g_autofree char *masked = mask_text(line);
     say(screen, tone, masked);
 }
 
 void screen_error(Screen *screen, const char *message) {
-    g_autofree char *masked = text_mask(message);
+    g_autofree char *masked = mask_text(message);
     print_line(screen, stderr, SAY_BAD, "error: ", masked);
 }
 
@@ -116,7 +117,7 @@ static void show_progress(void *user, const char *step, double seconds, const ch
     g_autofree char *elapsed = text_from_seconds(seconds);
     g_autofree char *whole =
         g_strdup_printf("    %s %s%s%s", step, elapsed, *last_line ? " | " : "", last_line);
-    g_autofree char *masked = text_mask(whole);
+    g_autofree char *masked = mask_text(whole);
     g_autofree char *line = g_strdelimit(make_printable(masked), "\t\n", ' ');
     const char *end = line;
     for (size_t width = 0; *end && (width += character_width(g_utf8_get_char(end))) < room;)

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/list.h"
+#include "base/mask.h"
 #include "base/text.h"
 #include "config/catalog.h"
 #include "engine/checkout.h"
@@ -98,7 +99,8 @@ static void print_variables(const Session *session, GHashTable *used) {
         gboolean moves = g_str_equal(name, "repo_path") || g_str_equal(name, "test_path");
         g_autofree char *shown =
             moves ? workspace_relocate(session->engine->workspace, value) : g_strdup(value);
-        screen_say(session->cli->screen, SAY_INFO, "  %s = %s", name, shown);
+        g_autofree char *masked = mask_value(name, shown);
+        screen_say(session->cli->screen, SAY_INFO, "  %s = %s", name, masked);
     }
 }
 
@@ -107,7 +109,7 @@ static void print_plans(Cli *cli, GPtrArray *plans) {
     cJSON *steps = cJSON_AddArrayToObject(cli->document, "steps");
     screen_say(cli->screen, SAY_HEADING, "Would run:");
     EACH (Plan, plan, plans) {
-        g_autofree char *command = text_mask(plan->command);
+        g_autofree char *command = mask_text(plan->command);
         cJSON *step = json_append_object(steps);
         json_set_text(step, "key", plan->step->path);
         json_set_text(step, "name", plan->step->name);
@@ -182,7 +184,7 @@ static GString *begin_command(const Session *session, const char *verb, const ch
 
 char *session_command(const Session *session, const char *verb, const char *const *words) {
     g_autoptr(GString) command = begin_command(session, verb, words);
-    return text_mask(command->str);
+    return mask_text(command->str);
 }
 
 char *session_reproduce(const Session *session, const char *verb, const char *const *words,
@@ -199,5 +201,5 @@ char *session_reproduce(const Session *session, const char *verb, const char *co
                 if (flag_info[kept[i]].value)
                     add_word(command, value);
             }
-    return text_mask(command->str);
+    return mask_text(command->str);
 }

@@ -135,14 +135,9 @@ static void add_tags(Asker *asker, const Case *item) {
 
 /* Their files' names tell, so none is loaded. KIND_COUNT is for all kinds. */
 static void add_plugins(Asker *asker, PluginKind kind) {
-    g_autoptr(GPtrArray) paths = plugin_files(asker->host);
-    EACH (char, path, paths) {
-        *strrchr(path, '.') = '\0';
-        char *name = strrchr(path, '/') + 1;
-        const char *its_kind = strsep(&name, "-");
-        if (name && (kind == KIND_COUNT || kind == plugin_kind_named(its_kind)))
-            add(asker, name, "");
-    }
+    g_autoptr(GPtrArray) names = plugin_names(asker->host, kind);
+    EACH (char, name, names)
+        add(asker, name, "");
 }
 
 static void plugins(Asker *asker) {

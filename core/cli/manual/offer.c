@@ -7,16 +7,9 @@
 
 /* A line's first operand is where main() looks for the command. */
 static const Command *find_command(char **words, int first, int cursor, int *last) {
-    g_autofree char *pair = g_strjoin(" ", words[first], words[first + 1], NULL);
-    const Command *found = NULL;
-    *last = first;
-    for (const Command *const *command = commands; *command; command++) {
-        if (cursor > first + 1 && g_str_equal((*command)->name, pair)) {
-            *last = first + 1;
-            return *command;
-        }
-        found = g_str_equal((*command)->name, words[first]) ? *command : found;
-    }
+    const Command *found =
+        command_named(words[first], cursor > first + 1 ? words[first + 1] : NULL);
+    *last = found && !g_str_equal(found->name, words[first]) ? first + 1 : first;
     return found;
 }
 

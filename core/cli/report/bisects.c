@@ -7,12 +7,6 @@
 
 enum { MOST_SERIES = 12, MOST_FILES = 8 };
 
-static void copy_members(const cJSON *from, cJSON *to, const char *const *keys) {
-    for (; *keys; keys++)
-        if (json_get(from, *keys))
-            json_set(to, *keys, cJSON_Duplicate(json_get(from, *keys), TRUE));
-}
-
 static void add_culprit(const Bulletin *bulletin, const cJSON *culprit, cJSON *entry) {
     bulletin_set_commit(bulletin, entry, "commit", json_text(culprit, "commit", ""));
     cJSON_AddNumberToObject(entry, "confidence", json_number(culprit, "confidence", NAN));
@@ -127,9 +121,9 @@ static gboolean add_stops(const Bulletin *bulletin, const cJSON *bisect, GPtrArr
 
 static gboolean add_bisect(const Bulletin *bulletin, const cJSON *bisect, cJSON *entry,
                            GError **error) {
-    copy_members(bisect, entry,
-                 ARGS("type", "case", "op", "machine", "strategy", "outcome", "timestamp", "builds",
-                      "tests"));
+    json_copy_members(entry, bisect,
+                      ARGS("type", "case", "op", "machine", "strategy", "outcome", "timestamp",
+                           "builds", "tests"));
     bulletin_set_cause(entry, "reason", json_text(bisect, "reason", NULL));
     bulletin_set_commit(bulletin, entry, "good", json_text(bisect, "good", ""));
     bulletin_set_commit(bulletin, entry, "bad", json_text(bisect, "bad", ""));

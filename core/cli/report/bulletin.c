@@ -1,6 +1,7 @@
 #include "bulletin.h"
 
 #include "base/list.h"
+#include "base/mask.h"
 #include "base/text.h"
 #include "culprit.h"
 #include "red.h"
@@ -20,7 +21,7 @@ void bulletin_set_cause(cJSON *object, const char *key, const char *failure) {
     if (!failure)
         return;
     g_autofree char *line = g_strndup(failure, strcspn(failure, "\n"));
-    g_autofree char *masked = text_mask(line);
+    g_autofree char *masked = mask_text(line);
     g_autoptr(GString) cause = g_string_new(masked);
     const char *quote = strstr(cause->str, "the command printed '");
     if (quote)
@@ -141,14 +142,12 @@ static void add_heading(const Bulletin *bulletin) {
     json_set_text(document, "shallow", bulletin->timeline->runs->shallow ? SHALLOW_ADVICE : NULL);
 }
 
-/* Done last and to every text, so that no part can forget it. */
-static void mask_texts(cJSON *node) {
-    if (cJSON_IsString(node)) {
-        g_autofree char *masked = text_mask(node->valuestring);
-        text_replace(&node->valuestring, g_utf8_make_valid(masked, -1));
-    }
+/* A name that is cut or in another encoding must not spoil the page. */
+static void make_valid(cJSON *node) {
+    if (cJSON_IsString(node))
+        text_replace(&node->valuestring, g_utf8_make_valid(node->valuestring, -1));
     for (cJSON *child = node->child; child; child = child->next)
-        mask_texts(child);
+        make_valid(child);
 }
 
 static gboolean fill(const Bulletin *bulletin, GError **error) {
@@ -180,6 +179,8 @@ cJSON *bulletin_read(Session *session, GError **error) {
     gboolean filled =
         fill(&(Bulletin){session, timeline, commits, head, bisects, suites, document}, error);
     commits_free(commits);
-    mask_texts(document);
+    /* Done last and to every text, so that no part can forget it. */
+    mask_json(document);
+    make_valid(document);
     return filled ? g_steal_pointer(&document) : NULL;
 }

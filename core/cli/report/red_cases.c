@@ -31,11 +31,9 @@ static cJSON *digest(const cJSON *record, void *user) {
     g_string_truncate(roll->marks, 0);
     marks_visit(record, set_mark, roll);
     cJSON *kept = cJSON_CreateObject();
-    for (const char *const *key =
-             ARGS("format", "kind", "type", "timestamp", "machine", "variables", "op", "failed");
-         *key; key++)
-        if (json_get(record, *key))
-            json_set(kept, *key, cJSON_Duplicate(json_get(record, *key), TRUE));
+    json_copy_members(
+        kept, record,
+        ARGS("format", "kind", "type", "timestamp", "machine", "variables", "op", "failed"));
     json_set_text(kept, "marks", roll->marks->str);
     return kept;
 }

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/list.h"
+#include "base/mask.h"
 #include "base/text.h"
 #include "engine/checkout.h"
 #include "engine/ledger.h"
@@ -41,7 +42,7 @@ static void describe_report(const Report *report, cJSON *document) {
     json_set(document, "steps", cJSON_Duplicate(report->steps, TRUE));
     json_set(document, "artifacts", json_from_strings(report->artifacts));
     json_set_text(document, "log", report->log);
-    g_autofree char *failure = report->failure ? text_mask(report->failure) : NULL;
+    g_autofree char *failure = report->failure ? mask_text(report->failure) : NULL;
     if (failure)
         json_set_text(document, "error", failure);
 }
@@ -55,15 +56,6 @@ static void print_success(Screen *screen, const Task *task, const Report *report
     g_autofree char *time = text_from_seconds(report->seconds);
     screen_say(screen, SAY_GOOD, "%s %s in %s", task->name,
                task->role == TASK_TEST ? "passed" : "succeeded", time);
-}
-
-static gboolean explain_failure(const Pipeline *pipeline, const Task *task, const Report *report,
-                                GError **error) {
-    g_autofree char *explanation = report_explain(report);
-    g_autofree char *advice =
-        task->role == TASK_BUILD ? checkout_advice(pipeline->session->engine) : NULL;
-    return fail(error, report->unprepared ? ERROR_BROKEN : ERROR_FAILED, "%s failed: %s%s%s",
-                task->name, explanation, advice ? "\n" : "", advice ? advice : "");
 }
 
 static gboolean run_job(Pipeline *pipeline, const Job *job, GError **error) {
@@ -105,7 +97,7 @@ static gboolean run_job(Pipeline *pipeline, const Job *job, GError **error) {
     if (task->role == TASK_TEST && !report->unprepared &&
         !testing_conclude(&pipeline->testing, job, report, document, error))
         return FALSE;
-    return !report->failure || explain_failure(pipeline, task, report, error);
+    return !report->failure || checkout_fail(session->engine, task, report, "", error);
 }
 
 /* A test must not measure what forge built of another commit. */

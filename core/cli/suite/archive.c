@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/list.h"
+#include "base/mask.h"
 #include "base/text.h"
 #include "fingerprint.h"
 #include "host/files.h"
@@ -55,10 +56,8 @@ Archive *archive_new(const Session *session, const cJSON *record) {
     cJSON_AddNumberToObject(archive->common, "format", META_FORMAT);
     json_set_text(archive->common, "run_id", json_text(record, "id", ""));
     trace_stamp(host, archive->common);
-    static const char *const copied[] = {"repo", "commit", "dirty", "timestamp", "variables"};
-    for (size_t i = 0; i < G_N_ELEMENTS(copied); i++)
-        cJSON_AddItemToObject(archive->common, copied[i],
-                              cJSON_Duplicate(json_get(record, copied[i]), TRUE));
+    json_copy_members(archive->common, record,
+                      ARGS("repo", "commit", "dirty", "timestamp", "variables"));
     json_set(archive->common, "environment",
              fingerprint_environment(json_text(record, "machine", "")));
     return archive;
@@ -154,7 +153,7 @@ char *archive_capture(Archive *archive, const char *id, const char *root, GPtrAr
 
 static gboolean write_text(const char *folder, const char *name, const char *text, GError **error) {
     g_autofree char *path = g_build_filename(folder, name, NULL);
-    g_autofree char *masked = text_mask(text);
+    g_autofree char *masked = mask_text(text);
     return file_write(path, masked, strlen(masked), WRITE_PLAIN, error);
 }
 

@@ -3,16 +3,12 @@
 #include "base/error.h"
 #include "base/list.h"
 #include "base/text.h"
-#include "engine/artifacts.h"
 #include "engine/lease.h"
 #include "expect.h"
 #include "keepsakes.h"
 #include "sandbox.h"
 
-#include <sys/stat.h>
 #include <unistd.h>
-
-#define SANDBOXES_NOTE "sandboxes"
 
 char *attempt_sandboxes(const Workspace *workspace, GError **error) {
     g_autofree char *folder = workspace_note(workspace, SANDBOXES_NOTE);
@@ -52,11 +48,6 @@ void attempt_clear(Attempt *attempt) {
     g_clear_pointer(&attempt->folder, g_free);
 }
 
-static const Step *last_step(const Case *item) {
-    const GPtrArray *steps = item->definition->body->steps;
-    return steps->pdata[steps->len - 1];
-}
-
 GPtrArray *attempt_fixtures(Engine *engine, const Case *item, GError **error) {
     const Definition *definition = item->definition;
     g_autoptr(GPtrArray) fixtures = fixtures_new();
@@ -66,7 +57,7 @@ GPtrArray *attempt_fixtures(Engine *engine, const Case *item, GError **error) {
     const Scene *outer = engine->scene;
     engine->scene = &(Scene){.variables = variables};
     Resolver resolver;
-    resolver_init(&resolver, engine, definition->body, last_step(item), NULL);
+    resolver_init(&resolver, engine, definition->body, case_last_step(item), NULL);
     /* Fixtures belong to the suite file's tree, whichever commit is tested. */
     if (definition->foreign)
         resolver.scope.relocate = NULL;
@@ -78,81 +69,6 @@ GPtrArray *attempt_fixtures(Engine *engine, const Case *item, GError **error) {
     }
     engine->scene = outer;
     return found ? g_steal_pointer(&fixtures) : NULL;
-}
-
-static gboolean precheck_texts(Precheck *precheck, const Case *item, const char *key,
-                               GPtrArray *texts) {
-    gboolean known = TRUE;
-    EACH (char, text, texts)
-        known &= precheck_text(precheck, item->definition->body, last_step(item), key, text,
-                               item->definition->problems);
-    return known;
-}
-
-/* Taken from the user's checkout, a build's output would stand in for that of the commit. */
-static void check_not_built(Engine *engine, GPtrArray *fixtures, GError **error) {
-    const Workspace *workspace = engine->workspace;
-    g_autoptr(GPtrArray) declared = artifacts_globs(engine);
-    g_autoptr(GPtrArray) inside = g_ptr_array_new();
-    const char *built = NULL;
-    EACH (Fixture, fixture, fixtures) {
-        if (path_matches_any(declared, fixture->source))
-            built = fixture->source;
-        else if (path_below(workspace->top, fixture->source) && S_ISREG(fixture->mode))
-            g_ptr_array_add(inside, (char *)path_below(workspace->top, fixture->source) + 1);
-    }
-    g_autoptr(GPtrArray) written =
-        shifts_take_outputs(inside, workspace->top, workspace->state_dir);
-    if (built || written->len)
-        error_set(error, ERROR_USAGE,
-                  "the fixture %s is a step's output; name it in the command, with {repo_path}",
-                  built ? built : (char *)written->pdata[0]);
-}
-
-/* `part` may be NULL. */
-static gboolean precheck_part(Precheck *precheck, const Definition *definition, const Task *part,
-                              GError **error) {
-    return !part || precheck_job(precheck, &(Job){.task = part}, definition->problems, error);
-}
-
-static gboolean precheck_parts(Precheck *precheck, const Case *item, GError **error) {
-    const Definition *definition = item->definition;
-    if (!precheck_part(precheck, definition, definition->setup, error) ||
-        !precheck_part(precheck, definition, definition->body, error) ||
-        !precheck_part(precheck, definition, definition->teardown, error))
-        return FALSE;
-    g_autoptr(GPtrArray) texts = expect_templates(definition->expect);
-    precheck_texts(precheck, item, "expect", texts);
-    precheck_texts(precheck, item, "on_fail.capture", definition->body->captures);
-    /* Where a variable has no value, a fixture's name is not known. */
-    if (!precheck_texts(precheck, item, "fixtures", definition->fixtures))
-        return TRUE;
-    g_autoptr(GError) cause = NULL;
-    g_autoptr(GPtrArray) fixtures = attempt_fixtures(precheck->engine, item, &cause);
-    if (fixtures && fixtures->len && definition->foreign)
-        check_not_built(precheck->engine, fixtures, &cause);
-    if (cause)
-        problems_add(definition->problems, json_get(definition->node, "fixtures"),
-                     definition->body->path, "%s", cause->message);
-    return TRUE;
-}
-
-gboolean attempt_precheck(Precheck *precheck, const Case *item, GError **error) {
-    Engine *engine = precheck->engine;
-    g_autofree char *folder = workspace_note(engine->workspace, SANDBOXES_NOTE);
-    g_autofree char *sandbox = g_build_filename(folder, item->id, NULL);
-    g_autoptr(GHashTable) variables = case_variables(item, sandbox);
-    /* What one case captures is not there for the next. */
-    GHashTable *outer = precheck->pending;
-    g_autoptr(GHashTable) pending = precheck->pending = g_hash_table_new(g_str_hash, g_str_equal);
-    g_autoptr(GPtrArray) names = string_map_keys(outer);
-    EACH (char, name, names)
-        g_hash_table_add(pending, name);
-    engine->scene = &(Scene){.sandbox = sandbox, .tmp = sandbox, .variables = variables};
-    gboolean checked = item->definition->faulty || precheck_parts(precheck, item, error);
-    engine->scene = NULL;
-    precheck->pending = outer;
-    return checked;
 }
 
 /* Only the first failure of an attempt is kept. `part` is NULL for the case's own steps. */
@@ -183,8 +99,8 @@ static gboolean run_part(Bench *bench, const Task *task, const char *part, Attem
 
 static gboolean judge(Bench *bench, const Case *item, Attempt *attempt, GError **error) {
     Resolver resolver;
-    Place *place = engine_place(bench->engine, last_step(item), error);
-    resolver_init(&resolver, bench->engine, item->definition->body, last_step(item), place);
+    Place *place = engine_place(bench->engine, case_last_step(item), error);
+    resolver_init(&resolver, bench->engine, item->definition->body, case_last_step(item), place);
     g_autoptr(GError) cause = NULL;
     if (!place || !expect_judge(item->definition->expect, &resolver, attempt->report->measurement,
                                 &attempt->failed_expect, &cause)) {
@@ -216,12 +132,12 @@ static gboolean capture(Bench *bench, const Case *item, Attempt *attempt, GError
         return TRUE;
     g_autofree char *sandbox = g_strdup(bench->engine->scene->sandbox);
     Resolver resolver;
-    resolver_init(&resolver, bench->engine, item->definition->body, last_step(item), NULL);
+    resolver_init(&resolver, bench->engine, item->definition->body, case_last_step(item), NULL);
     /* A case could have put a link where its sandbox was. */
     g_autoptr(GPtrArray) patterns =
         g_file_test(sandbox, G_FILE_TEST_IS_SYMLINK) ? strings_new() : archive_patterns(&resolver);
-    if (!keepsakes_fetch(bench->engine, item->definition->body, last_step(item), &sandbox, patterns,
-                         0, error))
+    if (!keepsakes_fetch(bench->engine, item->definition->body, case_last_step(item), &sandbox,
+                         patterns, 0, error))
         return FALSE;
     attempt->folder = archive_capture(bench->archive, item->id, sandbox, patterns, 0, error);
     return attempt->folder != NULL;

@@ -4,7 +4,8 @@
 #include "archive.h"
 #include "cases.h"
 #include "engine/job.h"
-#include "engine/precheck.h"
+
+#define SANDBOXES_NOTE "sandboxes"
 
 /* Runs attempts one after another. */
 typedef struct {
@@ -39,7 +40,5 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Attempt, attempt_clear)
 
 /* The case's Fixture items. */
 GPtrArray *attempt_fixtures(Engine *engine, const Case *item, GError **error);
-/* Adds the case's mistakes to its file's problems. FALSE if forge is at fault. */
-gboolean attempt_precheck(Precheck *precheck, const Case *item, GError **error);
 /* Empties the tree's folder of sandboxes, and returns it. */
 char *attempt_sandboxes(const Workspace *workspace, GError **error);

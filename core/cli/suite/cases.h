@@ -49,3 +49,8 @@ gboolean case_is_named(const Case *item, const char *pattern);
 gboolean case_is_allowed_flake(const Case *item, const Policy *policy);
 /* Its matrix values, {case_id}, {suite_dir} and {sandbox}. */
 GHashTable *case_variables(const Case *item, const char *sandbox);
+
+static inline const Step *case_last_step(const Case *item) {
+    const GPtrArray *steps = item->definition->body->steps;
+    return steps->pdata[steps->len - 1];
+}

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/list.h"
+#include "base/mask.h"
 #include "base/text.h"
 
 #include <math.h>
@@ -51,8 +52,8 @@ static gboolean run_case(Bench *bench, Outcome *outcome, GError **error) {
         if (outcome->passed)
             break;
         g_autofree char *detail = report_detail(report);
-        text_replace(&outcome->detail, text_mask(detail));
-        text_replace(&outcome->failed_expect, text_mask(attempt.failed_expect));
+        text_replace(&outcome->detail, mask_text(detail));
+        text_replace(&outcome->failed_expect, mask_text(attempt.failed_expect));
         text_replace(&outcome->folder, g_steal_pointer(&attempt.folder));
     }
     return TRUE;

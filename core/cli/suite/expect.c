@@ -119,8 +119,7 @@ static gboolean output_holds(const Resolver *resolver, const char *key, const ch
         fd_path(resolver->engine->scene->transcript[g_str_has_prefix(key, "stderr")]);
     g_autofree char *found = NULL;
     gboolean searched =
-        regex_first(pattern, "0", path,
-                    json_text(resolver->step->extractor.options, "encoding", NULL), &found, error);
+        regex_first(pattern, "0", path, step_encoding(resolver->step), &found, error);
     *holds = g_str_has_suffix(key, "_excludes") ? !found : found != NULL;
     return searched;
 }

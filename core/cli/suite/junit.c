@@ -1,7 +1,7 @@
 #include "junit.h"
 
 #include "base/list.h"
-#include "base/text.h"
+#include "base/mask.h"
 
 /* XML 1.0 cannot hold most control characters, even escaped. */
 static void append_text(GString *xml, const char *text) {
@@ -103,7 +103,7 @@ gboolean junit_write(const Junit *junit, const char *path, const char *name, con
                            junit->tests + errors, junit->failures, errors,
                            junit->suites ? junit->suites->str : "");
     if (errors) {
-        g_autofree char *masked = text_mask(trouble);
+        g_autofree char *masked = mask_text(trouble);
         g_string_append(xml,
                         "  <testsuite name=\"forge\" tests=\"1\" failures=\"0\" errors=\"1\">\n"
                         "    <testcase classname=\"forge\" name=\"run\">\n      <error");

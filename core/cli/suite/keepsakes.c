@@ -33,11 +33,8 @@ static gboolean find(Place *place, const char *root, const char *written, gint64
 /* A runner's listing follows links, so the place is asked which of the names have none. */
 static gboolean fetch_direct(Place *place, const char *root, GPtrArray *names, guint first,
                              Fetched *fetched, GError **error) {
-    g_autoptr(GPtrArray) argv = g_ptr_array_new();
-    for (const char *const *word =
-             ARGS("sh", "-c", "cd \"$0\" && exec realpath -z --relative-to=. -- \"$@\"", root);
-         *word; word++)
-        g_ptr_array_add(argv, (char *)*word);
+    g_autoptr(GPtrArray) argv = strings_borrow(
+        ARGS("sh", "-c", "cd \"$0\" && exec realpath -z --relative-to=. -- \"$@\"", root));
     for (guint i = first; i < MIN(names->len, first + PATHS_AT_ONCE); i++)
         g_ptr_array_add(argv, names->pdata[i]);
     g_autoptr(GString) real = place_ask(place, strings_view(argv), error);

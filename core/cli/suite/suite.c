@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/list.h"
 #include "base/text.h"
+#include "case_check.h"
 #include "engine/checkout.h"
 #include "engine/plan.h"
 #include "history.h"
@@ -51,7 +52,6 @@ static gboolean passes(const Filter *filter, const Case *item) {
     return FALSE;
 }
 
-/* A word that matches nothing is a typo, even where others match. */
 /* The words that a filter could have been given. */
 static GPtrArray *known_words(const Filter *filter, const Cases *cases) {
     g_autoptr(GHashTable) known = g_hash_table_new(g_str_hash, g_str_equal);
@@ -64,6 +64,7 @@ static GPtrArray *known_words(const Filter *filter, const Cases *cases) {
     return filter->matches == is_in_suite ? g_ptr_array_ref(cases->names) : string_map_keys(known);
 }
 
+/* A word that matches nothing is a typo, even where others match. */
 static gboolean check_words(const Filter *filter, const Cases *cases, GError **error) {
     if (!filter->wanted)
         return TRUE;
@@ -124,7 +125,7 @@ gboolean suite_precheck(Precheck *precheck, const Cases *cases, GPtrArray *selec
                         gboolean keeps_plans, GError **error) {
     EACH (Case, item, selected) {
         guint before = precheck->plans->len;
-        if (!attempt_precheck(precheck, item, error))
+        if (!case_check(precheck, item, error))
             return FALSE;
         if (!keeps_plans)
             g_ptr_array_set_size(precheck->plans, (gint)before);

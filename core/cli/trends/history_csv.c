@@ -1,4 +1,5 @@
 #include "base/list.h"
+#include "base/mask.h"
 #include "base/text.h"
 #include "history_view.h"
 
@@ -20,7 +21,7 @@ static gboolean is_active(const char *text) {
 }
 
 static void add_text(GString *row, const char *text, char end) {
-    g_autofree char *masked = text_mask(text);
+    g_autofree char *masked = mask_text(text);
     g_autofree char *valid = g_utf8_make_valid(masked, -1);
     g_autofree char *cell = g_strconcat(is_active(valid) ? "'" : "", valid, NULL);
     size_t start = row->len, length = csv_write(NULL, 0, cell, strlen(cell));

@@ -144,6 +144,14 @@ GPtrArray *file_list(const char *folder) {
     return names;
 }
 
+gboolean file_append_line(const char *path, const char *text, WriteMode mode, GError **error) {
+    g_autofree char *line = g_strconcat("\n", text, NULL);
+    g_auto(Fd) file = file_create(path, O_WRONLY | O_APPEND, error);
+    return file >= 0 && ((fd_write(file, line, strlen(line)) &&
+                          (mode != WRITE_DURABLE || fdatasync(file) == 0)) ||
+                         fail_errno(error, "cannot write %s", path));
+}
+
 gboolean file_exists(const char *path) {
     struct stat status;
     return lstat(path, &status) == 0;

@@ -31,6 +31,8 @@ gboolean file_make_parent(const char *path, GError **error);
 Fd file_create(const char *path, int flags, GError **error);
 gboolean file_write(const char *path, const char *data, size_t length, WriteMode mode,
                     GError **error);
+/* Adds a line. Its end comes first, so one that was cut short spoils no other. */
+gboolean file_append_line(const char *path, const char *text, WriteMode mode, GError **error);
 /* Removes a file or a folder with all that is in it, following no link. Absent is success. */
 gboolean file_remove_tree(const char *path, GError **error);
 /* Opens the folder that holds `relative`, below `root`, following no link on the way and creating

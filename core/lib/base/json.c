@@ -159,6 +159,12 @@ void json_set_text(cJSON *object, const char *key, const char *text) {
     json_set(object, key, text ? cJSON_CreateString(text) : cJSON_CreateNull());
 }
 
+void json_copy_members(cJSON *to, const cJSON *from, const char *const *keys) {
+    for (; *keys; keys++)
+        if (json_get(from, *keys))
+            json_set(to, *keys, cJSON_Duplicate(json_get(from, *keys), TRUE));
+}
+
 cJSON *json_from_strings(GPtrArray *strings) {
     cJSON *array = cJSON_CreateArray();
     EACH (char, text, strings)

@@ -26,6 +26,8 @@ gboolean json_is_true(const cJSON *object, const char *key);
 void json_set(cJSON *object, const char *key, cJSON *value);
 /* NULL is written as null. */
 void json_set_text(cJSON *object, const char *key, const char *text);
+/* Gives `to` a copy of each of these members that `from` has. */
+void json_copy_members(cJSON *to, const cJSON *from, const char *const *keys);
 cJSON *json_from_strings(GPtrArray *strings);
 /* Appends a new object to the array and returns it. */
 cJSON *json_append_object(cJSON *array);

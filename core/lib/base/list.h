@@ -11,6 +11,9 @@
          item##_at++)
 // NOLINTEND(bugprone-macro-parentheses)
 
+/* A NULL-terminated list of these strings. */
+#define ARGS(...) ((const char *const[]){__VA_ARGS__, NULL})
+
 /* An array that owns its strings. */
 static inline GPtrArray *strings_new(void) {
     return g_ptr_array_new_with_free_func(g_free);

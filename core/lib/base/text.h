@@ -9,11 +9,6 @@ char *text_from_number(double value);
 gboolean text_to_number(const char *text, double *value);
 /* "3.2s", "4m 05s" or "1h 20m". */
 char *text_from_seconds(double seconds);
-/* The text with the password of each URL, and the value of each password=, token= and the like,
- * replaced by "***". */
-char *text_mask(const char *text);
-/* Likewise for a value that stands apart from its name. */
-char *text_mask_value(const char *name, const char *value);
 /* " (did you mean 'x'?)" for the name closest to `typed`, or "". */
 char *text_suggest(const char *typed, GPtrArray *names);
 /* " (did you mean 'x'?)", or else "; <label>: a, b, c". */

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/list.h"
+#include "base/mask.h"
 #include "base/text.h"
 #include "bisect/boards.h"
 #include "engine/checkout.h"
@@ -207,7 +208,7 @@ static gboolean run_task(Prober *prober, Engine *engine, const Job *job, Probe *
                     : report->timed_out              ? PROBE_TIMED_OUT
                                                      : PROBE_FAILED;
     g_autofree char *failure = report->failure ? report_explain(report) : NULL;
-    text_replace(&probe->failure, failure ? text_mask(failure) : NULL);
+    text_replace(&probe->failure, failure ? mask_text(failure) : NULL);
     text_replace(&probe->log, g_strdup(report->log));
     if (job->task->role == TASK_BUILD)
         return TRUE;

@@ -19,15 +19,18 @@ gboolean document_has_extension(const char *name) {
            has_extension(name, ".yml");
 }
 
-/* Numbers and flags get their text. */
-static void spell(Problems *problems, cJSON *node, const char *path) {
-    if (cJSON_IsNumber(node) && !(fabs(node->valuedouble) < 1e15))
-        problems_add(problems, node, path, "this number %s; put it in quotes",
-                     isfinite(node->valuedouble) ? "has too many digits to keep" : "is not finite");
+void document_spell(cJSON *node) {
     if (cJSON_IsNumber(node))
         node->valuestring = text_from_number(node->valuedouble);
     else if (cJSON_IsBool(node))
         node->valuestring = g_strdup(cJSON_IsTrue(node) ? "true" : "false");
+}
+
+static void spell(Problems *problems, cJSON *node, const char *path) {
+    if (cJSON_IsNumber(node) && !(fabs(node->valuedouble) < 1e15))
+        problems_add(problems, node, path, "this number %s; put it in quotes",
+                     isfinite(node->valuedouble) ? "has too many digits to keep" : "is not finite");
+    document_spell(node);
 }
 
 /* `path` is the node's key path, and is left as it came. */

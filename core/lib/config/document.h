@@ -10,3 +10,5 @@ gboolean document_has_extension(const char *name);
  * `problems`; a file that cannot be parsed is an ERROR_USAGE. `volume` is of the files that share
  * its limits, or NULL. */
 cJSON *document_read(Problems *problems, Volume *volume, GError **error);
+/* Gives a number or a flag its text. */
+void document_spell(cJSON *node);

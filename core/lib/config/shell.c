@@ -54,7 +54,7 @@ static const char *leave(ShellScan *scanner, const char *next) {
 }
 
 static const char *give_up(ShellScan *scanner, const char *c) {
-    return enter(scanner, "?", c + strlen(c));
+    return enter(scanner, (const char[]){IN_UNKNOWN, 0}, c + strlen(c));
 }
 
 static const char *scan_delimiter(ShellScan *scanner, const char *c) {
@@ -84,7 +84,7 @@ static const char *scan_dollar(ShellScan *scanner, const char *c) {
     if (c[1] == '(')
         return c[2] == '(' ? enter(scanner, "aa", c + 3) : enter(scanner, ")", c + 2);
     if (c[1] == '{' || c[1] == '[')
-        return enter(scanner, c[1] == '{' ? "}" : "]", c + 2);
+        return enter(scanner, (const char[]){c[1] == '{' ? IN_PARAMETER : IN_SUBSCRIPT, 0}, c + 2);
     if (c[1] == '\'' && innermost(scanner->open) != IN_DOUBLE)
         return enter(scanner, "e", c + 2);
     return c[1] == '$' ? c + 2 : c + 1;
@@ -99,7 +99,7 @@ static const char *scan_plain(ShellScan *scanner, const char *c) {
     if (g_str_has_prefix(c, "<<"))
         return c[2] == '<' ? c + 3 : scan_delimiter(scanner, c + 2);
     if (*c == '[' && c > scanner->start && is_name_character(c[-1]))
-        return enter(scanner, "]", c + 1);
+        return enter(scanner, (const char[]){IN_SUBSCRIPT, 0}, c + 1);
     if (*c == '#' && starts_word(scanner, c))
         return strchr(c, '\n') ? strchr(c, '\n') : give_up(scanner, c);
     /* The parentheses of its patterns would seem to close a $(...). */

@@ -87,3 +87,8 @@ PluginUse plugin_use_read(const cJSON *object, const char *path, const char *key
 /* Reports the keys of a map that are not names of variables, or of environment variables. */
 void check_variable_names(Problems *problems, const char *path, const cJSON *object,
                           const char *key);
+
+/* Of what the step prints. NULL for UTF-8. */
+static inline const char *step_encoding(const Step *step) {
+    return json_text(step->extractor.options, "encoding", NULL);
+}

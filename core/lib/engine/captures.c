@@ -1,6 +1,7 @@
 #include "engine/captures.h"
 
 #include "base/list.h"
+#include "base/mask.h"
 #include "base/regex.h"
 #include "base/text.h"
 
@@ -40,7 +41,7 @@ gboolean captures_take(Engine *engine, const Step *step, Place *place, const cJS
     if (!step->capture)
         return TRUE;
     g_autoptr(cJSON) values = cJSON_CreateObject();
-    const char *encoding = json_text(step->extractor.options, "encoding", NULL);
+    const char *encoding = step_encoding(step);
     for (const cJSON *item = step->capture->child; item; item = item->next) {
         g_autofree char *value = NULL;
         if (key_is_comment(item->string))
@@ -52,7 +53,8 @@ gboolean captures_take(Engine *engine, const Step *step, Place *place, const cJS
                      step->name, item->string, item->valuestring);
             continue;
         }
-        engine_say(engine, SAY_INFO, "    Captured: %s = %s", item->string, value);
+        g_autofree char *shown = mask_value(item->string, value);
+        engine_say(engine, SAY_INFO, "    Captured: %s = %s", item->string, shown);
         text_replace(&value, place_unmap(place, value));
         string_map_set(engine->captured, item->string, value);
         json_set_text(values, item->string, value);

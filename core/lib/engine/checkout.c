@@ -59,3 +59,11 @@ char *checkout_advice(const Engine *engine) {
                      list)
                : NULL;
 }
+
+gboolean checkout_fail(const Engine *engine, const Task *task, const Report *report,
+                       const char *where, GError **error) {
+    g_autofree char *explanation = report_explain(report);
+    g_autofree char *advice = task->role == TASK_BUILD ? checkout_advice(engine) : NULL;
+    return fail(error, report->unprepared ? ERROR_BROKEN : ERROR_FAILED, "%s failed%s: %s%s%s",
+                task->name, where, explanation, advice ? "\n" : "", advice ? advice : "");
+}

@@ -27,11 +27,8 @@ static Report *run_task(Match *match, const Job *job, GError **error) {
     g_autoptr(Report) report = job_run(match->engine, job, error);
     if (!report || !report->failure)
         return g_steal_pointer(&report);
-    g_autofree char *explanation = report_explain(report);
-    g_autofree char *advice = job->task->role == TASK_BUILD ? checkout_advice(match->engine) : NULL;
-    error_set(error, report->unprepared ? ERROR_BROKEN : ERROR_FAILED, "%s failed at %.12s: %s%s%s",
-              job->task->name, match->duel->commits[match->side], explanation, advice ? "\n" : "",
-              advice ? advice : "");
+    g_autofree char *where = g_strdup_printf(" at %.12s", match->duel->commits[match->side]);
+    checkout_fail(match->engine, job->task, report, where, error);
     return NULL;
 }
 

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/list.h"
+#include "base/mask.h"
 #include "base/text.h"
 #include "host/retry.h"
 
@@ -162,7 +163,7 @@ gboolean engine_is_selector(const char *name) {
 static void add_variable(cJSON *variables, const char *name, const char *value) {
     if (!value || key_is_comment(name) || engine_is_selector(name))
         return;
-    g_autofree char *masked = text_mask_value(name, value);
+    g_autofree char *masked = mask_value(name, value);
     g_autofree char *valid = g_utf8_make_valid(masked, -1);
     json_set_text(variables, name, valid);
 }

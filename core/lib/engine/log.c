@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/list.h"
+#include "base/mask.h"
 #include "base/text.h"
 #include "host/trace.h"
 
@@ -71,7 +72,7 @@ static void put(Log *log, const char *data, size_t length) {
 
 void log_line(Log *log, const char *format, ...) {
     FORMAT_ARGUMENTS(line, format);
-    g_autofree char *masked = text_mask(line);
+    g_autofree char *masked = mask_text(line);
     g_autofree char *text = g_strconcat(log->open_line ? "\n" : "", masked, "\n", NULL);
     put(log, text, strlen(text));
     log->stream = 0;

@@ -15,10 +15,6 @@ void step_run_clear(StepRun *run) {
     g_free(run->tail);
 }
 
-static const char *encoding(const Step *step) {
-    return json_text(step->extractor.options, "encoding", NULL);
-}
-
 /* Fails with `code` if one of the patterns matches either stream. */
 static gboolean check_absent(const Step *step, const Execution *execution, const char *key,
                              GPtrArray *patterns, ErrorCode code, GError **error) {
@@ -26,7 +22,7 @@ static gboolean check_absent(const Step *step, const Execution *execution, const
     EACH (char, pattern, patterns)
         for (size_t i = 0; i < G_N_ELEMENTS(spools); i++) {
             g_autofree char *text = NULL;
-            if (!regex_first(pattern, "0", spools[i]->path, encoding(step), &text, error))
+            if (!regex_first(pattern, "0", spools[i]->path, step_encoding(step), &text, error))
                 return FALSE;
             if (text)
                 return fail(error, code, "the command printed '%.200s', which matches %s", text,
@@ -39,7 +35,7 @@ static gboolean check_success_patterns(const Step *step, const Execution *execut
                                        GError **error) {
     EACH (char, pattern, step->success_patterns) {
         g_autofree char *text = NULL;
-        if (!regex_first(pattern, "0", execution->out.path, encoding(step), &text, error))
+        if (!regex_first(pattern, "0", execution->out.path, step_encoding(step), &text, error))
             return FALSE;
         if (!text)
             return fail(error, ERROR_FAILED,

@@ -25,7 +25,7 @@ typedef struct {
 gint64 files_clock(void) {
     struct timespec now;
     clock_gettime(CLOCK_REALTIME_COARSE, &now);
-    return now.tv_sec * NANOSECONDS + now.tv_nsec;
+    return file_nanoseconds(now);
 }
 
 double files_seconds_since(gint64 time) {

@@ -2,7 +2,7 @@
 
 #include "base/error.h"
 #include "base/list.h"
-#include "base/text.h"
+#include "base/mask.h"
 #include "host/plugin.h"
 
 #include <time.h>
@@ -17,6 +17,8 @@ Host *host_new(const char *lib_dir, Listener listener) {
     host->labels = string_map_new();
     host->plugins =
         g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)plugin_free);
+    host->warned = string_map_new();
+    g_mutex_init(&host->warned_guard);
     g_mutex_init(&host->locks_guard);
     host->locks = g_array_new(FALSE, FALSE, sizeof(int));
     return host;
@@ -27,6 +29,8 @@ void host_free(Host *host) {
     g_array_unref(host->locks);
     g_mutex_clear(&host->locks_guard);
     g_hash_table_unref(host->labels);
+    g_hash_table_unref(host->warned);
+    g_mutex_clear(&host->warned_guard);
     g_free(host->correlation_id);
     g_free(host->home);
     g_free(host->lib_dir);
@@ -37,8 +41,14 @@ void host_say(Host *host, Tone tone, const char *format, ...) {
     if (!host->listener.say)
         return;
     FORMAT_ARGUMENTS(line, format);
-    g_autofree char *masked = text_mask(line);
+    g_autofree char *masked = mask_text(line);
     host->listener.say(host->listener.user, tone, masked);
+}
+
+void host_warn_once(Host *host, const char *message) {
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&host->warned_guard);
+    if (g_hash_table_replace(host->warned, g_strdup(message), NULL))
+        host_say(host, SAY_WARNING, "%s", message);
 }
 
 gboolean host_proceed(const Host *host, GError **error) {

@@ -29,14 +29,18 @@ typedef struct {
     volatile sig_atomic_t stop_count; /* A second signal stops a teardown too. */
     char *correlation_id;
     GHashTable *labels;
+    GMutex warned_guard;
+    GHashTable *warned; /* A set of messages. */
 } Host;
 
 Host *host_new(const char *lib_dir, Listener listener);
 void host_free(Host *host);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Host, host_free)
 
-/* Passwords in URLs are masked. */
+/* Secrets are masked. */
 void host_say(Host *host, Tone tone, const char *format, ...) G_GNUC_PRINTF(3, 4);
+/* A warning that is given only once in a command, however often its cause is met. */
+void host_warn_once(Host *host, const char *message);
 /* Fails once a signal has asked forge to stop. */
 gboolean host_proceed(const Host *host, GError **error);
 /* Sleeps, but fails as soon as a signal asks forge to stop. */

@@ -28,7 +28,8 @@ static forge_status context_fail(forge_context *context, forge_status status, co
 G_GNUC_PRINTF(2, 3)
 static void context_note(forge_context *context, const char *format, ...) {
     FORMAT_ARGUMENTS(message, format);
-    host_say(instance_of(context)->host, SAY_WARNING, "%s", message);
+    instance_of(context)->notes++;
+    host_warn_once(instance_of(context)->host, message);
 }
 
 static const char *context_text(forge_context *context, const char *name) {
@@ -80,6 +81,13 @@ Instance *instance_new(Host *host, const Plugin *plugin, const cJSON *options) {
                                        (GDestroyNotify)g_ptr_array_unref),
         .processes = processes_new(host),
     };
+    return instance;
+}
+
+Instance *instance_new_like(const Instance *other) {
+    Instance *instance = instance_new(other->host, other->plugin, other->options);
+    processes_free(instance->processes);
+    instance->processes = processes_share(other->processes);
     return instance;
 }
 

@@ -13,11 +13,14 @@ typedef struct {
     GHashTable *lists;    /* Option name to the GPtrArray that the plugin sees. */
     Processes *processes;
     gboolean batching; /* A store may put off the wait for the disk until an append without it. */
+    guint notes;       /* How many the plugin has made. */
     char *failure;
     const char *outer; /* What plugin_running() was before the current call. */
 } Instance;
 
 Instance *instance_new(Host *host, const Plugin *plugin, const cJSON *options);
+/* Another context that uses the same supervisor, since a worker thread must not fork one. */
+Instance *instance_new_like(const Instance *other);
 void instance_free(Instance *instance);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Instance, instance_free)
 

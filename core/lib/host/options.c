@@ -96,9 +96,7 @@ static gboolean check_choice(Problems *problems, const char *path, const cJSON *
     g_auto(GStrv) words = g_strsplit(choices, "|", -1);
     if (g_strv_contains((const char *const *)words, value->valuestring))
         return TRUE;
-    g_autoptr(GPtrArray) names = g_ptr_array_new();
-    for (char **word = words; *word; word++)
-        g_ptr_array_add(names, *word);
+    g_autoptr(GPtrArray) names = strings_borrow((const char *const *)words);
     g_autofree char *list = text_list(names, names->len);
     g_autofree char *suggestion = text_suggest(value->valuestring, names);
     problems_add(problems, value, path, "'%s' is not one of %s%s", value->valuestring, list,

@@ -35,7 +35,7 @@ static gboolean open_runner(Place *place, GError **error) {
         if (!try_again(place, number, &cause, error))
             return FALSE;
         Instance *failed = place->runner;
-        place->runner = instance_new(failed->host, failed->plugin, failed->options);
+        place->runner = instance_new_like(failed);
         instance_free(failed);
     }
     return TRUE;
@@ -99,9 +99,8 @@ Place *place_annex(Place *place, const char *folder, GError **error) {
     EACH (Place, annex, place->annexes)
         if (g_str_equal(annex->root, folder))
             return annex;
-    const Instance *runner = place->runner;
-    Place *annex = place_open(instance_new(runner->host, runner->plugin, runner->options),
-                              place->description.repo, folder, place->description.worker, error);
+    Place *annex = place_open(instance_new_like(place->runner), place->description.repo, folder,
+                              place->description.worker, error);
     if (annex)
         g_ptr_array_add(place->annexes, annex);
     return annex;

@@ -162,22 +162,27 @@ const Plugin *plugin_load(Host *host, const char *path, GError **error) {
     return plugin;
 }
 
-static void explain_unknown(const Host *host, PluginKind kind, const char *name, GError **error) {
-    g_autofree char *prefix = g_strconcat(kind_names[kind], "-", NULL);
-    g_autoptr(GPtrArray) names = strings_new();
+GPtrArray *plugin_names(const Host *host, PluginKind kind) {
+    GPtrArray *names = strings_new();
     g_autoptr(GPtrArray) paths = plugin_files(host);
     EACH (char, path, paths) {
-        const char *file = strrchr(path, '/') + 1;
-        if (g_str_has_prefix(file, prefix))
-            g_ptr_array_add(names, g_strndup(file + strlen(prefix),
-                                             strlen(file) - strlen(prefix) - strlen(".so")));
+        *strrchr(path, '.') = '\0';
+        char *name = strrchr(path, '/') + 1;
+        const char *its_kind = strsep(&name, "-");
+        if (name && (kind == KIND_COUNT || kind == plugin_kind_named(its_kind)))
+            g_ptr_array_add(names, g_strdup(name));
     }
+    return names;
+}
+
+static void explain_unknown(const Host *host, PluginKind kind, const char *name, GError **error) {
+    g_autoptr(GPtrArray) names = plugin_names(host, kind);
     g_autofree char *offer = text_offer(name, "installed", names);
     error_set(
         error, ERROR_USAGE,
-        "unknown %s plugin '%s'%s; no %s%s.so is in FORGE_PLUGIN_PATH, $FORGE_HOME/plugins or "
+        "unknown %s plugin '%s'%s; no %s-%s.so is in FORGE_PLUGIN_PATH, $FORGE_HOME/plugins or "
         "%s/plugins",
-        kind_names[kind], name, offer, prefix, name, host->lib_dir);
+        kind_names[kind], name, offer, kind_names[kind], name, host->lib_dir);
 }
 
 const Plugin *plugin_find(Host *host, PluginKind kind, const char *name, GError **error) {

@@ -29,6 +29,8 @@ const Plugin *plugin_load(Host *host, const char *path, GError **error);
 void plugin_free(Plugin *plugin);
 /* The .so files on the search path, without those that an earlier one of the same name hides. */
 GPtrArray *plugin_files(const Host *host);
+/* The names of the plugins of a kind, or with KIND_COUNT of all, as those files give them. */
+GPtrArray *plugin_names(const Host *host, PluginKind kind);
 
 /* The file of the plugin whose code this thread is running, or NULL. Safe in a signal handler. */
 const char *plugin_running(void);

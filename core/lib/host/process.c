@@ -42,7 +42,7 @@ static void watch(Processes *processes, Fd fd) {
 }
 
 Processes *processes_new(Host *host) {
-    Processes *processes = g_new0(Processes, 1);
+    Processes *processes = g_rc_box_new0(Processes);
     processes->host = host;
     processes->watched = g_array_new(FALSE, FALSE, sizeof(struct pollfd));
     while (processes->watched->len < WATCH_BACKGROUND)
@@ -68,10 +68,18 @@ static void dismiss_supervisor(Processes *processes) {
     close_from(processes, WATCH_STDOUT);
 }
 
-void processes_free(Processes *processes) {
+static void clear(gpointer data) {
+    Processes *processes = data;
     dismiss_supervisor(processes);
     g_array_unref(processes->watched);
-    g_free(processes);
+}
+
+Processes *processes_share(Processes *processes) {
+    return g_rc_box_acquire(processes);
+}
+
+void processes_free(Processes *processes) {
+    g_rc_box_release_full(processes, clear);
 }
 
 gboolean processes_prepare(Processes *processes, GError **error) {

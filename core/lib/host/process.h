@@ -1,4 +1,4 @@
-/* Runs commands on this machine, under a supervisor. The only place where forge spawns. */
+/* Runs commands on this machine, under a supervisor. */
 #pragma once
 
 #include "host/host.h"
@@ -12,7 +12,9 @@ typedef enum {
 
 /* The supervisor starts with the first command. */
 Processes *processes_new(Host *host);
-/* Ends all that is still running. */
+/* For another user on the same thread. */
+Processes *processes_share(Processes *processes);
+/* Once its last user has called this, ends all that is still running. */
 void processes_free(Processes *processes);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Processes, processes_free)
 

@@ -2,10 +2,10 @@
 
 #include "base/error.h"
 #include "base/list.h"
+#include "base/mask.h"
 #include "base/text.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -28,7 +28,7 @@ void trace_stamp(const Host *host, cJSON *record) {
     cJSON *labels = cJSON_CreateObject();
     g_autoptr(GPtrArray) keys = string_map_keys(host->labels);
     EACH (char, key, keys) {
-        g_autofree char *value = text_mask(g_hash_table_lookup(host->labels, key));
+        g_autofree char *value = mask_value(key, g_hash_table_lookup(host->labels, key));
         json_set_text(labels, key, value);
     }
     json_set(record, "labels", labels);
@@ -55,12 +55,9 @@ gboolean trace_note(const Host *host, const char *kind, const char *repo, const 
     json_set_text(note, "summary", summary);
     trace_stamp(host, note);
     g_autofree char *text = json_print(note, FALSE);
-    /* The line end comes first, so a line that a full disk cut short spoils no other. */
-    g_autofree char *line = g_strconcat("\n", host->correlation_id, "\t", text, NULL);
+    g_autofree char *line = g_strconcat(host->correlation_id, "\t", text, NULL);
     g_autofree char *path = g_build_filename(host->home, INDEX_FILE, NULL);
-    g_auto(Fd) index = file_create(path, O_WRONLY | O_APPEND, error);
-    return index >= 0 &&
-           (fd_write(index, line, strlen(line)) || fail_errno(error, "cannot write %s", path));
+    return file_append_line(path, line, WRITE_PLAIN, error);
 }
 
 cJSON *trace_read(const Host *host, const char *id, GError **error) {

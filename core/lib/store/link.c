@@ -6,15 +6,6 @@
  * the schema. Connecting again finds all that out, without waiting for a timeout. */
 static const double MOST_IDLE_SECONDS = 2;
 
-/* A context has no room for the host's own data. */
-static _Thread_local guint notes;
-
-G_GNUC_PRINTF(2, 3) static void count_note(forge_context *context, const char *format, ...) {
-    FORMAT_ARGUMENTS(message, format);
-    host_say(instance_of(context)->host, SAY_WARNING, "%s", message);
-    notes++;
-}
-
 static gboolean leave(StoreLink *link, forge_status status, GError **error) {
     link->used = host_clock();
     link->unreachable = status == FORGE_UNAVAILABLE;
@@ -39,7 +30,6 @@ gboolean link_open(StoreLink *link, GError **error) {
         return TRUE;
     link_close(link);
     link->instance = instance_new(link->host, link->plugin, link->options);
-    link->instance->context.note = count_note;
     link->used = host_clock();
     link->served = FALSE;
     if (!link->plugin->store.open || LINK_CALL(link, error, open))
@@ -100,13 +90,13 @@ gboolean link_scan(StoreLink *link, const forge_query *query, RowVisitor visit, 
     gboolean began = FALSE;
     if (!link_open(link, error))
         return FALSE;
-    guint notes_before = notes;
+    guint notes_before = link->instance->notes;
     void *cursor = NULL;
     if (!LINK_CALL(link, error, query, query, &cursor) ||
         !read_cursor(link, cursor, visit, user, &began, error))
         return may_retry(link, !began, error) &&
                link_scan(link, query, visit, user, passed_over, error);
     if (passed_over)
-        *passed_over += notes - notes_before;
+        *passed_over += link->instance->notes - notes_before;
     return link->served = TRUE;
 }

@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/list.h"
+#include "base/mask.h"
 #include "base/text.h"
 #include "host/options.h"
 #include "store/rows.h"
@@ -14,7 +15,7 @@
 #define EXTENSION ".json"
 
 static void add_part(GString *parts, const char *name, const char *value) {
-    g_autofree char *masked = text_mask(value);
+    g_autofree char *masked = mask_text(value);
     g_autoptr(GString) bare = g_string_new(masked);
     /* The same URL with its password moved to another place. */
     g_string_replace(bare, ":***@", "@", 0);

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/list.h"
+#include "base/mask.h"
 #include "base/text.h"
 #include "host/trace.h"
 #include "store/outbox.h"
@@ -41,17 +42,14 @@ gboolean record_succeeded(const cJSON *record) {
 }
 
 gboolean record_variable_is(const char *name, const char *stored, const char *plain) {
-    g_autofree char *masked = plain ? text_mask_value(name, plain) : NULL;
+    g_autofree char *masked = plain ? mask_value(name, plain) : NULL;
     return g_strcmp0(stored, masked) == 0;
 }
 
 /* A stored secret is neither shown nor compared. */
 static cJSON *mask_variables(cJSON *record) {
-    cJSON *variable = NULL;
-    cJSON_ArrayForEach (variable, json_get(record, "variables"))
-        if (variable->string && cJSON_IsString(variable))
-            text_replace(&variable->valuestring,
-                         text_mask_value(variable->string, variable->valuestring));
+    if (json_get(record, "variables"))
+        mask_json(json_get(record, "variables"));
     return record;
 }
 

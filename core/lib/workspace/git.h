@@ -3,6 +3,8 @@
 
 #include "host/process.h"
 
+#include "base/list.h"
+
 typedef struct {
     Processes *processes; /* Borrowed. */
     const char *dir;
@@ -19,8 +21,6 @@ extern const char *const git_outer_variables[];
 
 /* In a git folder, where forge keeps files of the checkout that it cannot keep elsewhere. */
 #define GIT_KEPT_FOLDER "forge-kept"
-
-#define ARGS(...) ((const char *const[]){__VA_ARGS__, NULL})
 
 /* Standard output, which may hold NULs, or NULL with git's own message. */
 GString *git_output(Git git, const char *const *args, GError **error);

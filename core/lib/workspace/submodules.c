@@ -77,8 +77,9 @@ static gboolean follow_one(Host *host, Git tree, Git user, const char *name, con
                            GError **error) {
     g_autofree char *clone = find_clone(user, name, path);
     if (!clone) {
-        host_say(host, SAY_WARNING, "submodule %s stays empty: it was never cloned in %s", path,
-                 user.dir);
+        g_autofree char *warning =
+            g_strdup_printf("submodule %s stays empty: it was never cloned in %s", path, user.dir);
+        host_warn_once(host, warning);
         return TRUE;
     }
     /* git clones into no folder that has files, such as those of a commit without the submodule. */
