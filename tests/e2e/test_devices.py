@@ -100,6 +100,15 @@ def test_card_that_fails_everything_blames_no_commit(repo, forge, broken, jobs):
         assert not list(forge.home.rglob("*.jsonl"))
 
 
+def test_card_that_dies_midway_blames_no_commit(repo, forge):
+    commits = repo.history(24, lambda i: {"check": f"exit {int(i >= 20)}"})
+    dying = f"[ $CARD != 1 ] || mkdir {forge.root}/dead"
+    repo.configure(workspace={"isolated": True}, devices=cards(forge, 0, 1, 2),
+                   tests={"accuracy": {"command": f"({dying}) && sh check"}})
+    said = forge("bisect", "ops", "-g", commits[0], "-j", 3, status=3).text
+    assert "nothing passes on card 1 " in said and "resumes" not in said
+
+
 def test_jobs_need_isolation_and_the_refusal_shows_how(repo, forge):
     commits = parallel(repo, forge, 2, 1, workspace={})
     message = forge("bisect", "ops", "-g", commits[0], "-j", 2, status=2).stderr

@@ -192,11 +192,11 @@ def test_what_is_no_longer_run_is_no_longer_red(repo, forge):
     repo.configure(tests=tests, vars={"cann": "8", "soc": "a"})
     forge("test", "ops", status=1)
     repo.configure(tests=tests, vars={"cann": "9", "soc": "a"})
-    forge("test", "ops")
-    assert document(forge)["red_tests"] == []
+    assert len(document(forge)["red_tests"]) == 1
     forge("test", "ops", "--arg", "soc=b", status=1)
     repo.commit()
     forge("test", "ops")
+    assert len(document(forge)["red_tests"]) == 1
     assert "`cann=9` `soc=b`, last run at" in forge("report", "ops", "--markdown").stdout
 
 

@@ -405,18 +405,38 @@ def test_captured_path_names_the_file_wherever_it_is_used(repo, forge, sshd):
     forge("task", "ops", "it")
 
 
-def test_copy_goes_when_its_original_does(repo, forge, sshd):
-    repo.configure(runner=sshd.runner(), tasks={"clean": {"command": "rm -r out"}}, build={
-        "command": "rm -rf out; mkdir out; echo x > out/{op_name}", "artifacts": ["out"]})
-    for op, cleaned in ("a", False), ("b", True), ("c", False):
-        forge("build", "ops", "--op", op)
-        assert os.listdir(repo.path / "out") == [op]
-        if cleaned:
-            forge("task", "ops", "clean")
-    repo.write({"out/c": "edited"})
-    forge("task", "ops", "clean")
-    forge("build", "ops", "--op", "d")
-    assert repo.read("out/c") == "edited"
+def test_only_a_mere_copy_goes_when_a_step_deletes_its_original(repo, forge, sshd):
+    repo.write({"out/mine": "mine"})
+    repo.configure(runner=sshd.runner(), build={
+        "command": "rm -rf out; mkdir out; for f in {op_name!raw}; do echo x > out/$f; done",
+        "artifacts": ["out"]})
+    forge("build", "ops", "--op", "mine copy edited added")
+    repo.write({"out/edited": "edited"})
+    repo.git("add", "out/added")
+    forge("build", "ops", "--op", "new")
+    assert sorted(os.listdir(repo.path / "out")) == ["added", "edited", "mine", "new"]
+    shutil.rmtree(mirrors(sshd)[0])
+    forge("build", "ops", "--op", "last")
+    assert (repo.path / "out/new").exists()
+
+
+@pytest.mark.parametrize("rewritten", [False, True])
+def test_untracked_source_with_an_old_time_is_built(repo, forge, sshd, rewritten):
+    repo.commit({"Makefile": "bench: k.h\n\tcp k.h bench\n"})
+    repo.configure(runner=sshd.runner(), build={"command": "make"},
+                   tests={"performance": measuring("cat bench" + "; sed -i s/x/y/ k.h" * rewritten)})
+    for value in 1, 2, 3:
+        repo.write({"k.h": f"t={value}"})
+        os.utime(repo.path / "k.h", (1e9, 1e9))
+        assert forge.json("run", "ops")["results"] == {"t": value}
+
+
+def test_local_suite_needs_no_build_host(repo, forge, sshd, wire):
+    suite(repo, [{"id": "a", "command": "test -e {repo_path}/out"}], build={
+        "runner": sshd.runner(port=wire.port), "command": "echo x > out", "artifacts": ["out"]})
+    forge("build", "ops")
+    wire.refusing = True
+    forge("suite", "ops")
 
 
 def test_full_disk_there_is_not_the_commits_fault(repo, forge, sshd):

@@ -236,6 +236,15 @@ def test_another_toolchain_script_makes_another_build(repo, forge, commits):
         assert [skipped(forge), skipped(forge)] == [False, True]
 
 
+def test_touched_script_leaves_a_no_op_build_valid(repo, forge, commits):
+    script = forge.root / "env.sh"
+    repo.configure(build={"command": "[ -e out ] || { mkdir out; cp source out; }",
+                          "artifacts": ["out"], "source_env": str(script)})
+    for _ in range(2):
+        script.write_text("CC=gcc")
+        forge("build", "ops")
+
+
 def test_files_built_under_another_machines_name_are_not_taken_for_the_users(repo, forge, commits):
     for machine in "a", "b", "a", "c":
         repo.write({"source": f"v={machine}"})

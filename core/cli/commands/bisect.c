@@ -103,7 +103,7 @@ static gboolean search(Session *session, BisectRequest *request, CaseProbe *prob
         view_bisect(session, request, &result);
         cli->status = result.finding->outcome == FORGE_FOUND ? 0 : EXIT_NO_CULPRIT;
         cli_set_document(cli, g_steal_pointer(&result.record));
-    } else if (result.prober && result.prober->probes->len) {
+    } else if (result.prober && result.prober->probes->len && result.prober->journal >= 0) {
         screen_say(cli->screen, SAY_INFO,
                    "The probes so far are kept: the same command resumes the search.");
     }

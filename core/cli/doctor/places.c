@@ -195,13 +195,9 @@ static void check_runner(Doctor *doctor, RunnerTrial *trial) {
 }
 
 static RunnerTrial *trial_for(GPtrArray *trials, const Step *step) {
-    const PluginUse *use = &step->runner;
-    EACH (RunnerTrial, trial, trials) {
-        const PluginUse *known = &trial->step->runner;
-        if (g_str_equal(known->name, use->name) &&
-            (known->options == use->options || cJSON_Compare(known->options, use->options, TRUE)))
+    EACH (RunnerTrial, trial, trials)
+        if (plugin_use_equal(&trial->step->runner, &step->runner))
             return trial;
-    }
     RunnerTrial *trial = g_new(RunnerTrial, 1);
     *trial = (RunnerTrial){.step = step, .sourcing = g_ptr_array_new()};
     g_ptr_array_add(trials, trial);

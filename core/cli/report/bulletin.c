@@ -42,19 +42,26 @@ void bulletin_set_archive(cJSON *object, const char *folder) {
         cJSON_AddTrueToObject(object, "archive_absent");
 }
 
-static gboolean tells_apart(const cJSON *variable, GPtrArray *peers) {
-    EACH (cJSON, peer, peers)
-        if (g_strcmp0(json_text(json_get(peer, "variables"), variable->string, NULL),
-                      variable->valuestring) != 0)
-            return TRUE;
-    return FALSE;
+GHashTable *bulletin_varying(GPtrArray *runs) {
+    GHashTable *names = g_hash_table_new(g_str_hash, g_str_equal);
+    const cJSON *first = runs->len ? json_get(runs->pdata[0], "variables") : NULL, *variable = NULL;
+    EACH (cJSON, run, runs) {
+        const cJSON *sides[] = {first, json_get(run, "variables")};
+        for (size_t i = 0; i < G_N_ELEMENTS(sides); i++)
+            cJSON_ArrayForEach (variable, sides[i])
+                if (variable->string && g_strcmp0(json_text(sides[!i], variable->string, NULL),
+                                                  variable->valuestring) != 0)
+                    g_hash_table_add(names, variable->string);
+    }
+    return names;
 }
 
-void bulletin_set_variables(cJSON *object, const cJSON *run, GPtrArray *peers) {
+void bulletin_set_variables(cJSON *object, const cJSON *run, GHashTable *names) {
     g_autoptr(GPtrArray) texts = strings_new();
     const cJSON *variable = NULL;
     cJSON_ArrayForEach (variable, json_get(run, "variables"))
-        if (variable->string && variable->valuestring && tells_apart(variable, peers))
+        if (variable->string && variable->valuestring &&
+            g_hash_table_contains(names, variable->string))
             g_ptr_array_add(texts, g_strconcat(variable->string, "=", variable->valuestring, NULL));
     json_set(object, "variables", json_from_strings(texts));
 }

@@ -24,9 +24,11 @@ void bulletin_set_cause(cJSON *object, const char *key, const char *failure);
 /* Sets "archive" to the folder, which may be NULL, and "archive_absent" if it is not here. */
 void bulletin_set_archive(cJSON *object, const char *folder);
 
-/* Sets "variables" to those of a run in which it differs from one of the records in `peers`. The
- * others say nothing, and may be private. */
-void bulletin_set_variables(cJSON *object, const cJSON *run, GPtrArray *peers);
+/* The set of the variables in which these records differ. The others say nothing, and may be
+ * private. */
+GHashTable *bulletin_varying(GPtrArray *runs);
+/* Sets "variables" to those of a run that are in the set. */
+void bulletin_set_variables(cJSON *object, const cJSON *run, GHashTable *names);
 
 /* The parts, each in the file of its name. */
 void trends_add(const Bulletin *bulletin);

@@ -37,7 +37,7 @@ static void add_failed_checks(const cJSON *run, cJSON *entry) {
 
 static void add_test(const Bulletin *bulletin, const Track *track, const Health *health,
                      const cJSON *shown, cJSON *list) {
-    Streak streak = streak_of_test(bulletin->timeline, track, health);
+    Streak streak = streak_of_test(track, health);
     if (!streak.failing)
         return;
     cJSON *entry = json_append_object(list);

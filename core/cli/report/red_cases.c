@@ -31,9 +31,9 @@ static cJSON *digest(const cJSON *record, void *user) {
     g_string_truncate(roll->marks, 0);
     marks_visit(record, set_mark, roll);
     cJSON *kept = cJSON_CreateObject();
-    json_copy_members(
-        kept, record,
-        ARGS("format", "kind", "type", "timestamp", "machine", "variables", "op", "failed"));
+    json_copy_members(kept, record,
+                      ARGS("format", "kind", "type", "timestamp", "machine", "variables", "given",
+                           "op", "failed"));
     json_set_text(kept, "marks", roll->marks->str);
     return kept;
 }
@@ -49,13 +49,13 @@ static void follow(Streak *streaks, const StoredRun *run) {
 }
 
 static void add_case(const Bulletin *bulletin, const Streak *streak, const char *id,
-                     GPtrArray *peers, cJSON *entry) {
+                     GHashTable *varying, cJSON *entry) {
     const cJSON *failure = NULL;
     cJSON_ArrayForEach (failure, json_get(streak->newest, "failed"))
         if (g_str_equal(json_text(failure, "test_case_id", ""), id))
             break;
     marks_explain(failure, entry);
-    bulletin_set_variables(entry, streak->newest, peers);
+    bulletin_set_variables(entry, streak->newest, varying);
     red_describe(bulletin, streak, FLAG_CASE, id, entry);
 }
 
@@ -70,6 +70,7 @@ static guint add_cases(const Bulletin *bulletin, const Runs *runs, const GPtrArr
     g_autoptr(GPtrArray) peers = g_ptr_array_new();
     EACH (StoredRun, run, runs->list)
         g_ptr_array_add(peers, run->record);
+    g_autoptr(GHashTable) varying = bulletin_varying(peers);
     guint count = 0;
     for (guint track = 0; track < runs->tracks; track++) {
         g_autofree Streak *streaks = g_new0(Streak, ids->len);
@@ -80,7 +81,7 @@ static guint add_cases(const Bulletin *bulletin, const Runs *runs, const GPtrArr
             if (streaks[i].failing &&
                 (!listed || g_hash_table_contains(cases->by_id, ids->pdata[i])) &&
                 count++ < MOST_EXPLAINED)
-                add_case(bulletin, &streaks[i], ids->pdata[i], peers, json_append_object(list));
+                add_case(bulletin, &streaks[i], ids->pdata[i], varying, json_append_object(list));
     }
     return count;
 }

@@ -5,14 +5,19 @@
 
 #include <math.h>
 
-static void add_track(const Timeline *timeline, const Track *track, cJSON *entry) {
+/* `varying` remembers bulletin_varying() for each test. */
+static void add_track(const Timeline *timeline, const Track *track, GHashTable *varying,
+                      cJSON *entry) {
     json_set_text(entry, "type", track->type);
     json_set_text(entry, "machine", track->machine);
-    g_autoptr(GPtrArray) peers = g_ptr_array_new();
-    EACH (Track, other, timeline->tracks)
-        if (g_str_equal(other->type, track->type))
-            g_ptr_array_add(peers, (cJSON *)other->newest);
-    bulletin_set_variables(entry, track->newest, peers);
+    if (!g_hash_table_contains(varying, track->type)) {
+        g_autoptr(GPtrArray) peers = g_ptr_array_new();
+        EACH (Track, other, timeline->tracks)
+            if (g_str_equal(other->type, track->type))
+                g_ptr_array_add(peers, (cJSON *)other->newest);
+        g_hash_table_insert(varying, (char *)track->type, bulletin_varying(peers));
+    }
+    bulletin_set_variables(entry, track->newest, g_hash_table_lookup(varying, track->type));
 }
 
 /* One text that the page splits only when it draws the trend: "12.5 12.7*3 9:13.1". A value is of
@@ -98,9 +103,11 @@ void trends_add(const Bulletin *bulletin) {
     cJSON *tracks = cJSON_AddArrayToObject(bulletin->document, "tracks");
     cJSON *trends = cJSON_AddArrayToObject(bulletin->document, "trends");
     g_autoptr(GPtrArray) lasting = g_ptr_array_new();
+    g_autoptr(GHashTable) varying =
+        g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)g_hash_table_unref);
     for (guint i = 0, number = 0; i < bulletin->timeline->tracks->len; i++) {
         const Track *track = bulletin->timeline->tracks->pdata[i];
-        add_track(bulletin->timeline, track, json_append_object(tracks));
+        add_track(bulletin->timeline, track, varying, json_append_object(tracks));
         EACH (Trend, trend, track->trends) {
             add_trend(trend, i, json_append_object(trends));
             for (guint j = 0; j < trend->shifts->len; j++)

@@ -84,8 +84,7 @@ static void view_shift(const Session *session, const Trend *trend, const LevelSh
         screen_say(screen, SAY_INFO, "    %s", command);
 }
 
-static void view_health(const Session *session, const Timeline *timeline, const Track *track,
-                        const Health *health) {
+static void view_health(const Session *session, const Track *track, const Health *health) {
     const GArray *checkups = health->checkups;
     g_autoptr(GString) marks = g_string_new(NULL);
     guint failures = 0;
@@ -101,7 +100,7 @@ static void view_health(const Session *session, const Timeline *timeline, const 
     screen_say(session->cli->screen, last->failed ? SAY_BAD : SAY_INFO, "  %s%s%s  %s at %.12s",
                health->op ? health->op : "", health->op ? "  " : "", marks->str,
                last->failed ? "fails" : "passes", last->commit->id);
-    Streak streak = streak_of_test(timeline, track, health);
+    Streak streak = streak_of_test(track, health);
     g_autofree char *command = streak.failing && streak.good
                                    ? chronicle_next_step(session, &streak, FLAG_TYPE, track->type)
                                    : NULL;
@@ -178,6 +177,6 @@ void view_history(const Session *session, const Timeline *timeline) {
             for (guint i = 0; i < trend->shifts->len; i++)
                 view_shift(session, trend, trend_shift(trend, i));
         EACH (Health, health, track->healths)
-            view_health(session, timeline, track, health);
+            view_health(session, track, health);
     }
 }

@@ -58,9 +58,10 @@ char *mask_text(const char *text) {
         NameKind kind = equals < rest ? NAME_PLAIN : kind_of_name(rest, equals);
         if (kind == NAME_PLAIN)
             continue;
-        gboolean quoted = equals[1] == '\'' && g_ascii_isgraph(equals[2]);
+        gboolean quoted = (equals[1] == '\'' || equals[1] == '"') && g_ascii_isgraph(equals[2]);
         const char *value = equals + 1 + quoted;
-        size_t length = strcspn(value, quoted ? "'\n" : "& \t\r\n'\"");
+        size_t length =
+            strcspn(value, quoted ? (const char[]){equals[1], '\n', '\0'} : "& \t\r\n'\"");
         g_string_append_len(masked, rest, value - rest);
         gboolean secret = is_secret(kind, value, length);
         g_string_append_len(masked, secret ? MASK : value, secret ? -1 : (gssize)length);

@@ -194,6 +194,7 @@ size_t prober_device(const Prober *prober, const Probe *probe) {
 
 void prober_forget(Prober *prober) {
     unlink(prober->journal_path);
+    fd_clear(&prober->journal);
 }
 
 static gboolean run_task(Prober *prober, Engine *engine, const Job *job, Probe *probe,
@@ -302,8 +303,10 @@ const Probe *prober_run(Prober *prober, Seat *seat, const char *commit, GError *
     }
     keep(prober, probe);
     seat->last = probe->runs ? probe : seat->last;
-    seat->has_passed |= probe->status == PROBE_PASSED;
-    seat->failed_visits += arrives && !seat->has_passed ? 1 : 0;
+    probe->worker = (guint)seat->engine->worker + 1;
+    seat->vetted &= probe->status != PROBE_PASSED;
+    seat->failed_visits =
+        probe->status == PROBE_PASSED ? 0 : MAX(seat->failed_visits + (arrives ? 1 : 0), 1);
     return g_steal_pointer(&probe);
 }
 

@@ -22,6 +22,7 @@ typedef struct {
     char *log;
     char *device; /* NULL without `devices`. */
     char *ran_on; /* The other machines that its test ran on, or NULL. */
+    guint worker; /* Its seat, from 1. Zero if it is from the journal. */
     guint visit, builds, runs;
     double build_seconds, test_seconds;
 } Probe;
@@ -31,11 +32,10 @@ typedef struct {
     Engine *engine;
     char *at; /* The commit that is ready to test there, or NULL. */
     guint visit;
-    const Probe *last; /* Its last test, or NULL. */
-    gboolean stays;    /* That ran on the same machines as the one before. */
-    gboolean has_passed;
-    guint failed_visits; /* Before that. */
-    gboolean vetted;
+    const Probe *last;   /* Its last test, or NULL. */
+    gboolean stays;      /* That ran on the same machines as the one before. */
+    guint failed_visits; /* Since its last pass. */
+    gboolean vetted;     /* Likewise. */
 } Seat;
 
 typedef struct {

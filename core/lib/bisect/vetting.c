@@ -25,16 +25,24 @@ static gboolean seats_differ(const Prober *prober) {
 }
 
 static gboolean is_suspect(const Seat *seat, gboolean over) {
-    return !seat->has_passed && !seat->vetted &&
-           seat->failed_visits >= (over ? 1 : SUSPICIOUS_VISITS);
+    return !seat->vetted && seat->failed_visits >= (over ? 1 : SUSPICIOUS_VISITS);
 }
 
-static const Probe *last_of(const Prober *prober, const char *commit, gboolean passed) {
-    const Probe *last = NULL;
+/* Whether the seats that are in no doubt pass the commit more often than not. */
+static gboolean passes_elsewhere(const Prober *prober, const char *commit) {
+    int lead = 0;
     EACH (Probe, probe, prober->probes)
-        if (g_str_equal(probe->commit, commit) && (probe->status == PROBE_PASSED) == passed)
-            last = probe;
-    return last;
+        if (g_str_equal(probe->commit, commit) &&
+            !(probe->worker && prober_seat(prober, probe->worker - 1)->failed_visits))
+            lead += probe->status == PROBE_PASSED ? 1 : -1;
+    return lead > 0;
+}
+
+static const char *last_failure(const Prober *prober, const Seat *seat) {
+    const char *failure = NULL;
+    EACH (Probe, probe, prober->probes)
+        failure = probe->worker == seat->engine->worker + 1 ? probe->failure : failure;
+    return failure;
 }
 
 static gboolean condemn(Prober *prober, const Seat *seat, const char *good, GError **error) {
@@ -47,7 +55,7 @@ static gboolean condemn(Prober *prober, const Seat *seat, const char *good, GErr
                 "mend it, or leave it out of the config\nThere: %s",
                 card ? "card " : "", card ? card : "", card ? " of " : "",
                 place && place->board ? place->board : "its machine", good,
-                last_of(prober, good, FALSE)->failure);
+                last_failure(prober, seat));
 }
 
 gboolean vetting_run(Prober *prober, guint width, const char *good, gboolean over, GError **error) {
@@ -56,7 +64,7 @@ gboolean vetting_run(Prober *prober, guint width, const char *good, gboolean ove
         any |= is_suspect(prober_seat(prober, i), over);
     if (!any || width < 2 || !seats_differ(prober))
         return TRUE;
-    gboolean proven = last_of(prober, good, TRUE) != NULL;
+    gboolean proven = passes_elsewhere(prober, good);
     g_autofree Request *trials = g_new0(Request, width);
     for (guint i = 0; i < width; i++) {
         Seat *seat = prober_seat(prober, i);
@@ -66,8 +74,8 @@ gboolean vetting_run(Prober *prober, guint width, const char *good, gboolean ove
     }
     if (!round_play_seated(prober, width, trials, error))
         return FALSE;
-    for (guint i = 0; i < width && last_of(prober, good, TRUE); i++)
-        if (trials[i].commit && !prober_seat(prober, i)->has_passed)
+    for (guint i = 0; i < width && passes_elsewhere(prober, good); i++)
+        if (trials[i].commit && prober_seat(prober, i)->failed_visits)
             return condemn(prober, prober_seat(prober, i), good, error);
     return TRUE;
 }

@@ -17,6 +17,11 @@ typedef struct {
     char *path;           /* Its key path. */
 } PluginUse;
 
+static inline gboolean plugin_use_equal(const PluginUse *a, const PluginUse *b) {
+    return g_str_equal(a->name, b->name) &&
+           (a->options == b->options || cJSON_Compare(a->options, b->options, TRUE));
+}
+
 typedef struct {
     const cJSON *node;
     char *path; /* Its key path. */

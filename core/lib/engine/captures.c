@@ -55,7 +55,9 @@ gboolean captures_take(Engine *engine, const Step *step, Place *place, const cJS
         }
         g_autofree char *shown = mask_value(item->string, value);
         engine_say(engine, SAY_INFO, "    Captured: %s = %s", item->string, shown);
-        text_replace(&value, place_unmap(place, value));
+        g_autofree char *local = place_unmap(place, value);
+        if (file_exists(local))
+            text_replace(&value, g_steal_pointer(&local));
         string_map_set(engine->captured, item->string, value);
         json_set_text(values, item->string, value);
     }

@@ -78,7 +78,8 @@ Place *engine_place(Engine *engine, const Step *step, GError **error) {
     const char *root = engine->workspace->root;
     EACH (Place, place, engine->places)
         if (g_str_equal(place->root, root) &&
-            place_serves(place, step->runner.name, step->runner.options))
+            plugin_use_equal(&step->runner, &(PluginUse){.name = place->runner->plugin->entry.name,
+                                                         .options = place->runner->options}))
             return place;
     const Plugin *plugin = plugin_find(engine->host, KIND_RUNNER, step->runner.name, error);
     Place *place = plugin ? place_open(instance_new(engine->host, plugin, step->runner.options),
@@ -180,8 +181,9 @@ static cJSON *list_variables(const Engine *engine) {
 }
 
 gboolean engine_likeness(Engine *engine, const Task *task, Likeness *likeness, GError **error) {
-    *likeness = (Likeness){engine->config->name, task->type, find_machine(engine, task, error),
-                           list_variables(engine), engine_op(engine)};
+    *likeness =
+        (Likeness){engine->config->name,   task->type,        find_machine(engine, task, error),
+                   list_variables(engine), engine_op(engine), engine->given};
     return likeness->machine != NULL;
 }
 

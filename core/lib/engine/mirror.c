@@ -76,22 +76,27 @@ gboolean mirror_note_build(Engine *engine, const Task *build, GError **error) {
     return noted;
 }
 
+/* A suite's cases are taken to run where the config says. */
+static gboolean shares_runner(const Engine *engine, const Task *task, const PluginUse *runner) {
+    EACH (Step, step, task->steps)
+        if (plugin_use_equal(&step->runner, runner))
+            return TRUE;
+    return task->role == TASK_SUITE && runner->node == json_get(engine->config->root, "runner");
+}
+
 gboolean mirror_needs_build(Engine *engine, const Task *build, const Task *task, char **reason,
                             GError **error) {
-    /* A suite's cases may run wherever the build does. */
-    g_autoptr(GPtrArray) places = g_ptr_array_new();
-    if (!find_mirrors(engine, task->steps->len ? task : build, places, error))
-        return FALSE;
-    EACH (Place, place, places)
-        EACH (Step, step, build->steps) {
-            gboolean same = TRUE;
-            if (!place_serves(place, step->runner.name, step->runner.options))
-                continue;
-            if (!consult(engine, place, FALSE, &same, error))
-                return FALSE;
-            if (!same)
-                text_replace(reason, g_strconcat("it is not built on ", place->machine, NULL));
+    EACH (Step, step, build->steps) {
+        if (!shares_runner(engine, task, &step->runner))
+            continue;
+        Place *place = engine_place(engine, step, error);
+        gboolean same = TRUE;
+        if (!place || (place->mirrors && !consult(engine, place, FALSE, &same, error)))
+            return FALSE;
+        if (!same)
+            text_replace(reason, g_strconcat("it is not built on ", place->machine, NULL));
+        if (place->mirrors)
             break;
-        }
+    }
     return TRUE;
 }

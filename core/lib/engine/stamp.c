@@ -42,14 +42,14 @@ static StampState compare(const Stamp *stamp, const char *files) {
     return says(stamp, "content", stamp->content) ? STAMP_EQUIVALENT : STAMP_DIFFERS;
 }
 
-/* The script picks the toolchain, so a new one makes another recipe. */
-static char *with_script(const char *recipe, Place *place, const char *script, GError **error) {
+/* The script picks the toolchain. As with an untracked file, a change may or may not matter. */
+static char *with_script(const char *untracked, Place *place, const char *script, GError **error) {
     if (!script)
-        return g_strdup(recipe);
+        return g_strdup(untracked);
     g_autoptr(GPtrArray) patterns = strings_new();
     g_ptr_array_add(patterns, path_escape_glob(script));
     g_autofree char *version = digest_files(place, patterns, error);
-    return version ? text_digest(recipe, version, NULL) : NULL;
+    return version ? text_digest(untracked, version, NULL) : NULL;
 }
 
 /* Each machine has stamps of its own, but the files are shared or travel. So those without a stamp
@@ -89,11 +89,11 @@ Stamp *stamp_open(Engine *engine, const Plan *plan, const char *recipe, const ch
     g_autofree char *key =
         text_digest(engine->config->name, plan->step->name, plan->place->machine, patterns, NULL);
     stamp->path = g_strdup_printf("%s/stamps/%s.json", engine->workspace->state_dir, key);
-    if (!(stamp->recipe = with_script(recipe, plan->place, script, error)))
-        return NULL;
+    stamp->recipe = g_strdup(recipe);
     stamp->tracked = g_strdup(sources->tracked);
     stamp->content = g_strdup(content);
-    stamp->untracked = g_strdup(sources->untracked);
+    if (!(stamp->untracked = with_script(sources->untracked, plan->place, script, error)))
+        return NULL;
     stamp->saved = json_load_state(stamp->path, error);
     g_autofree char *files =
         stamp->saved ? digest_files(stamp->place, stamp->patterns, error) : NULL;

@@ -37,6 +37,7 @@ static void health_free(gpointer data) {
 
 static void track_free(gpointer data) {
     Track *track = data;
+    g_ptr_array_unref(track->runs);
     g_ptr_array_unref(track->trends);
     g_ptr_array_unref(track->healths);
     g_free(track);
@@ -51,6 +52,7 @@ static Track *track_new(const StoredRun *newest, gboolean superseded) {
                      .variables = json_get(record, "variables"),
                      .newest = record,
                      .superseded = superseded,
+                     .runs = g_ptr_array_new(),
                      .trends = g_ptr_array_new_with_free_func(trend_free),
                      .healths = g_ptr_array_new_with_free_func(health_free)};
     return track;
@@ -149,6 +151,8 @@ static void build(Builder *builder, double regression) {
         if (run->on_line && !tracks[run->track])
             g_ptr_array_add(timeline->tracks,
                             tracks[run->track] = track_new(run, superseded[run->track]));
+        if (run->on_line)
+            g_ptr_array_add(tracks[run->track]->runs, run);
     }
     for (guint i = runs->len; i-- > 0;) {
         const StoredRun *run = runs->pdata[i];

@@ -37,7 +37,8 @@ typedef struct {
 
 /* The runs of one test that may be compared with each other: the same machine and variables. */
 typedef struct {
-    guint number; /* As in StoredRun. */
+    guint number;    /* As in StoredRun. */
+    GPtrArray *runs; /* StoredRun: those on its line, the newest first. */
     const char *type;
     const char *machine;    /* "" in the Python tool's records. */
     const cJSON *variables; /* May be NULL. */

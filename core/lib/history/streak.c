@@ -25,11 +25,10 @@ gboolean streak_speaks_for(const cJSON *run, const char *op) {
            (record_succeeded(run) && (!selector || (op && json_get(json_get(run, "results"), op))));
 }
 
-Streak streak_of_test(const Timeline *timeline, const Track *track, const Health *health) {
+Streak streak_of_test(const Track *track, const Health *health) {
     Streak streak = {0};
-    EACH (StoredRun, run, timeline->runs->list)
-        if (!streak.closed && run->on_line && run->track == track->number &&
-            streak_speaks_for(run->record, health->op))
+    EACH (StoredRun, run, track->runs)
+        if (!streak.closed && streak_speaks_for(run->record, health->op))
             streak_extend(&streak, run->record, run->commit->id, !record_succeeded(run->record));
     return streak;
 }

@@ -17,4 +17,4 @@ typedef struct {
 void streak_extend(Streak *streak, const cJSON *run, const char *commit, gboolean failed);
 /* Whether a test run says how the test fares with `op`, which is NULL for all operators. */
 gboolean streak_speaks_for(const cJSON *run, const char *op);
-Streak streak_of_test(const Timeline *timeline, const Track *track, const Health *health);
+Streak streak_of_test(const Track *track, const Health *health);

@@ -34,47 +34,52 @@ void tracks_assign(Runs *runs) {
         run->on_line = g_hash_table_contains(lines->pdata[run->track], run->commit);
 }
 
-typedef struct {
-    const StoredRun *first, *last; /* In time. */
-} Span;
-
-/* Whether each of the `names` has in `newer` the value that it has in `older`, or the config's. */
-static gboolean follows_config(const cJSON *names, const cJSON *older, const cJSON *newer,
-                               const Config *config) {
-    const cJSON *variable = NULL;
-    cJSON_ArrayForEach (variable, names) {
-        const char *name = variable->string ? variable->string : "";
-        const char *value = json_text(newer, name, NULL);
-        if (g_strcmp0(value, json_text(older, name, NULL)) != 0 &&
-            !record_variable_is(name, value, json_text(config->vars, name, NULL)))
-            return FALSE;
-    }
-    return TRUE;
+static gboolean was_given(const cJSON *record, const char *name) {
+    const cJSON *given = NULL;
+    cJSON_ArrayForEach (given, json_get(record, "given"))
+        if (g_strcmp0(given->valuestring, name) == 0)
+            return TRUE;
+    /* A record that does not say may have had any from the command line. */
+    return !json_get(record, "given");
 }
 
-static gboolean succeeds(Span newer, Span older, const Config *config) {
-    if (newer.first->time <= older.last->time ||
-        newer.last->commit->order < older.last->commit->order)
-        return FALSE;
-    const cJSON *was = older.last->record, *is = newer.last->record;
-    for (const char *const *key = ARGS("type", "machine"); *key; key++)
-        if (!g_str_equal(json_text(was, *key, ""), json_text(is, *key, "")))
-            return FALSE;
-    was = json_get(was, "variables");
-    is = json_get(is, "variables");
-    return follows_config(was, was, is, config) && follows_config(is, was, is, config);
+/* Whether it took a value from the config that the config no longer has. */
+static gboolean is_outdated(const cJSON *record, const Config *config) {
+    const cJSON *variable = NULL;
+    cJSON_ArrayForEach (variable, json_get(record, "variables")) {
+        const char *name = variable->string;
+        const char *now = name ? json_text(config->vars, name, NULL) : NULL;
+        if (now && !was_given(record, name) &&
+            !record_variable_is(name, variable->valuestring, now))
+            return TRUE;
+    }
+    return FALSE;
+}
+
+static char *test_and_machine(const cJSON *record) {
+    return g_strjoin("\t", json_text(record, "type", ""), json_text(record, "machine", ""), NULL);
 }
 
 gboolean *tracks_superseded(const Runs *runs, const Config *config) {
-    g_autofree Span *spans = g_new0(Span, runs->tracks);
-    EACH (StoredRun, run, runs->list) {
-        Span *span = &spans[run->track];
-        span->first = !span->first || run->time < span->first->time ? run : span->first;
-        span->last = !span->last || run->time > span->last->time ? run : span->last;
-    }
+    g_autofree const StoredRun **last = g_new0(const StoredRun *, runs->tracks);
+    EACH (StoredRun, run, runs->list)
+        if (!last[run->track] || run->time > last[run->track]->time)
+            last[run->track] = run;
+    /* Of each test on each machine, the last run with the present values. */
+    g_autoptr(GHashTable) current = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     gboolean *superseded = g_new0(gboolean, runs->tracks);
-    for (guint i = 0; i < runs->tracks; i++)
-        for (guint j = 0; spans[i].last && j < runs->tracks && !superseded[i]; j++)
-            superseded[i] = spans[j].last && succeeds(spans[j], spans[i], config);
+    for (guint i = 0; i < runs->tracks; i++) {
+        if (!last[i] || (superseded[i] = is_outdated(last[i]->record, config)))
+            continue;
+        g_autofree char *key = test_and_machine(last[i]->record);
+        const StoredRun *known = g_hash_table_lookup(current, key);
+        if (!known || known->time < last[i]->time)
+            g_hash_table_replace(current, g_steal_pointer(&key), (StoredRun *)last[i]);
+    }
+    for (guint i = 0; i < runs->tracks; i++) {
+        g_autofree char *key = superseded[i] ? test_and_machine(last[i]->record) : NULL;
+        const StoredRun *successor = key ? g_hash_table_lookup(current, key) : NULL;
+        superseded[i] = successor && successor->time > last[i]->time;
+    }
     return superseded;
 }

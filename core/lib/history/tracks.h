@@ -6,6 +6,6 @@
 
 /* Sets runs->tracks, and each run's `track` and `on_line`. */
 void tracks_assign(Runs *runs);
-/* For each track, whether it has given way to the config's present variables: on its machine, a
- * track that has those instead began once it had ended. */
+/* For each track, whether the config has since changed a variable that it took from there, and its
+ * test has run on its machine with the new value. */
 gboolean *tracks_superseded(const Runs *runs, const Config *config);

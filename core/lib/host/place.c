@@ -89,12 +89,6 @@ gboolean place_is_local(const Place *place) {
     return g_str_equal(place->runner->plugin->entry.name, "local");
 }
 
-gboolean place_serves(const Place *place, const char *runner, const cJSON *options) {
-    const Instance *own = place->runner;
-    return g_str_equal(own->plugin->entry.name, runner) &&
-           (own->options == options || cJSON_Compare(own->options, options, TRUE));
-}
-
 Place *place_annex(Place *place, const char *folder, GError **error) {
     EACH (Place, annex, place->annexes)
         if (g_str_equal(annex->root, folder))

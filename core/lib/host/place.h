@@ -30,8 +30,6 @@ Place *place_open(Instance *runner, const char *repo, const char *root, size_t w
                   GError **error);
 void place_free(Place *place);
 gboolean place_is_local(const Place *place);
-/* Whether it is that runner, with those options. */
-gboolean place_serves(const Place *place, const char *runner, const cJSON *options);
 /* The machine on which the last command ran. */
 char *place_last_machine(Place *place);
 /* Has a place that mirrors the tree also mirror this folder. Returns the place of that folder. */

@@ -14,6 +14,8 @@ void likeness_clear(Likeness *likeness) {
 void likeness_to_json(const Likeness *likeness, cJSON *record) {
     json_set_text(record, "machine", likeness->machine);
     json_set(record, "variables", cJSON_Duplicate(likeness->variables, TRUE));
+    g_autoptr(GPtrArray) given = string_map_keys(likeness->given);
+    json_set(record, "given", json_from_strings(given));
 }
 
 static char *variable_objection(const cJSON *names, const cJSON *theirs, const cJSON *ours) {

@@ -8,13 +8,14 @@
 typedef struct {
     const char *repo, *type, *machine;
     cJSON *variables;
-    const char *op; /* May be NULL, and may differ. */
-
+    const char *op;    /* May be NULL, and may differ. */
+    GHashTable *given; /* Those of the command line, by name. Only for likeness_to_json(). */
 } Likeness;
 
 void likeness_clear(Likeness *likeness);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Likeness, likeness_clear)
-/* Adds "machine" and "variables" to a record. */
+/* Adds to a record "machine", "variables", and as "given" the names of those of the command line.
+ */
 void likeness_to_json(const Likeness *likeness, cJSON *record);
 
 /* Why a record cannot stand beside such a run, or NULL if it can. With `for_commit`, it must stand

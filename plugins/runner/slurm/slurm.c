@@ -193,7 +193,8 @@ static forge_status slurm_validate(forge_context *ctx) {
                              "args: '%s' cannot be set: a step is one task on one node, and forge "
                              "takes its output",
                              *args);
-        if (g_str_has_prefix(*args, "--export=") && !strstr(*args, "ALL") && !strstr(*args, "PATH"))
+        if (g_str_has_prefix(*args, "--export=") && !strcasestr(*args, "ALL") &&
+            !strstr(*args, "PATH"))
             return ctx->fail(ctx, FORGE_INVALID,
                              "args: with '%s' no program is found; --export=PATH sends that alone",
                              *args);

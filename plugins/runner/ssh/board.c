@@ -1,7 +1,6 @@
 #include "board.h"
 
 #include <string.h>
-#include <unistd.h>
 
 /* The longest tick of the clock that Linux gives files their times from. */
 static const gint64 TICK_NANOSECONDS = NANOSECONDS / 100;
@@ -41,12 +40,12 @@ gboolean board_check_folder(Board *board, Agent *agent, GError **error) {
                                 board->folder, board->host));
 }
 
-gboolean board_drop_copy(const Board *board, const Manifest *manifest, const char *relative) {
-    const Entry *known = g_hash_table_lookup(manifest->entries, relative);
+gboolean board_owns_copy(const Board *board, const char *relative) {
+    const Entry *known = g_hash_table_lookup(board->manifest->entries, relative);
     g_autofree char *path = g_build_filename(board->place->root, relative, NULL);
     struct stat status;
-    return known && known->fetched && known->kind == 'f' && lstat(path, &status) == 0 &&
-           entry_of_local(&status).local == known->local && unlink(path) == 0;
+    return known && known->foreign && known->kind == 'f' && lstat(path, &status) == 0 &&
+           entry_of_local(&status).local == known->local;
 }
 
 gint64 board_time(const Agent *agent) {

@@ -20,6 +20,7 @@ typedef struct {
     char *folder, *tree;  /* There: forge's own folder, and the mirror in it. */
     char *state, *roster; /* Here: the folders of the manifest and of the host's agents. */
     Manifest *manifest;   /* As of the last sync. NULL before the first. */
+    GHashTable *tracked;  /* NULL until survey_tracked(). */
     gboolean mid_task;    /* A command has run since the place last settled. */
     gint64 steady;        /* From this monotonic time on, a write there gets a new file time. */
     char *answer;         /* The last string returned. */
@@ -34,8 +35,9 @@ gboolean board_check_folder(Board *board, Agent *agent, GError **error);
 /* Sets *kept to whether the remote folder is the one that the manifest describes. */
 gboolean board_is_kept(const Board *board, Agent *agent, const Manifest *manifest, gboolean *kept,
                        GError **error);
-/* Removes the local copy of a file that was made there, unless it has been changed here. */
-gboolean board_drop_copy(const Board *board, const Manifest *manifest, const char *relative);
+/* Whether a file of the local tree is only a copy: it was first made there, and never changed here.
+ */
+gboolean board_owns_copy(const Board *board, const char *relative);
 /* The far side's time, from an agent's `ok`. */
 gint64 board_time(const Agent *agent);
 /* Sees to it that the next command, if it rewrites a file of this time, gives it another. */

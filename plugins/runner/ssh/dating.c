@@ -4,7 +4,6 @@
 static const gint64 RUNG = 1000;
 /* Clocks that are closer than this are taken to agree. */
 static const gint64 SLACK = NANOSECONDS;
-static const gint64 LONG_AGO = 1000000000 * NANOSECONDS;
 
 static const Entry *local_file(const Dating *dating, const char *path) {
     const Entry *here = g_hash_table_lookup(dating->local, path);
@@ -29,13 +28,17 @@ gboolean dating_is_needed(const Dating *dating) {
         if (here && (here->written <= newest || here->written > dating->now + SLACK))
             return TRUE;
     }
-    return dating->lead < -SLACK || g_hash_table_size(dating->rewritten);
+    return dating->lead < -SLACK || g_hash_table_size(dating->contested);
 }
 
-static int oldest_first(gconstpointer a, gconstpointer b, gpointer entries) {
-    const Entry *first = g_hash_table_lookup(entries, *(char *const *)a);
-    const Entry *second = g_hash_table_lookup(entries, *(char *const *)b);
-    return (first->written > second->written) - (first->written < second->written);
+static int oldest_first(gconstpointer a, gconstpointer b, gpointer user) {
+    const Dating *dating = user;
+    const char *paths[] = {*(char *const *)a, *(char *const *)b};
+    int contested = g_hash_table_contains(dating->contested, paths[1]) -
+                    g_hash_table_contains(dating->contested, paths[0]);
+    gint64 first = local_file(dating, paths[0])->written,
+           second = local_file(dating, paths[1])->written;
+    return contested ? contested : (first > second) - (first < second);
 }
 
 static void add_order(GPtrArray *orders, const char *path, gint64 time) {
@@ -47,7 +50,7 @@ static void add_order(GPtrArray *orders, const char *path, gint64 time) {
  * last. */
 static gint64 add_ladder(const Dating *dating, GPtrArray *changed, GHashTable *tracked,
                          GPtrArray *orders) {
-    g_ptr_array_sort_with_data(changed, oldest_first, dating->local);
+    g_ptr_array_sort_with_data(changed, oldest_first, (Dating *)dating);
     gint64 time = MAX(MIN(newest_there(dating), dating->now), dating->now - changed->len * RUNG);
     gboolean after_source = FALSE;
     for (guint i = 0; i < changed->len; i++) {
@@ -67,10 +70,8 @@ gboolean dating_apply(const Dating *dating, Board *board, GHashTable *tracked, G
         const Entry *here = local_file(dating, path);
         if (!here)
             continue;
-        gboolean source = g_hash_table_contains(tracked, path);
-        if (!source && g_hash_table_contains(dating->rewritten, path))
-            add_order(orders, path, dating->now > LONG_AGO ? LONG_AGO : 0);
-        else if (source || here->written >= dating->since)
+        if (here->written >= dating->since || g_hash_table_contains(dating->changed, path) ||
+            g_hash_table_contains(tracked, path))
             g_ptr_array_add(changed, path);
         else if (dating->lead < -SLACK)
             add_order(orders, path, MAX(here->written + dating->lead, 0));

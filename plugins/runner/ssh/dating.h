@@ -2,8 +2,11 @@
  *
  * They keep their own, unless a changed source would then look older than what is there already,
  * or lie in the future. In that case the changed files become the newest, in their local order, and
- * a file that is merely sent again, such as an old object, stays old. One that steps
- * there write too is an output, so it is dated back and made again. */
+ * a file that is merely sent again, such as an old object, stays old.
+ *
+ * An untracked file that both sides have changed may be a source or an object built by hand. It
+ * becomes newer than all that was built there and older than the tracked files, which is safe for
+ * both. Those must then all be sent with it. */
 #pragma once
 
 #include "board.h"
@@ -11,9 +14,10 @@
 typedef struct {
     GPtrArray *sent;            /* Paths. */
     GHashTable *local, *remote; /* Listings from before they were sent. */
-    GHashTable *rewritten; /* The set of those that replace what a step made of an earlier copy. */
-    gint64 now, lead;      /* The time there, and how far that is ahead of ours. */
-    gint64 since;          /* When the last sync began, or zero. */
+    GHashTable *changed;        /* The set of those that replace another version. */
+    GHashTable *contested;      /* Of those, the untracked ones that a step there has rewritten. */
+    gint64 now, lead;           /* The time there, and how far that is ahead of ours. */
+    gint64 since;               /* When the last sync began, or zero. */
 } Dating;
 
 gboolean dating_is_needed(const Dating *dating);

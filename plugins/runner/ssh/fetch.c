@@ -87,12 +87,13 @@ static gboolean put_in_place(Arrival *arrival, gint64 now, GError **error) {
 
 /* Noted, so that the next sync does not send it back. */
 static gboolean note(Board *board, const char *root, const char *path, Imprint remote,
-                     GError **error) {
+                     gboolean foreign, GError **error) {
     struct stat status;
     if (lstat(path, &status) != 0)
         return TRUE;
     Entry entry = entry_of_local(&status);
     entry.fetched = TRUE;
+    entry.foreign = foreign;
     entry.remote = remote;
     return manifest_add(board->manifest, board->state, path_inside(root, path), &entry, error);
 }
@@ -102,10 +103,12 @@ static gboolean put_in_tree(Board *board, const char *root, Arrival *arrival, gi
     Imprint remote = imprint_of(arrival);
     board_outwait(board, remote.time, now);
     int lock = manifest_lock(board->ctx, board->state, error);
+    gboolean foreign = access(arrival->target, F_OK) != 0 ||
+                       board_owns_copy(board, path_inside(root, arrival->target));
     gboolean put = lock >= 0 && put_in_place(arrival, now, error) &&
-                   note(board, root, arrival->target, remote, error);
+                   note(board, root, arrival->target, remote, foreign, error);
     for (guint i = 0; put && i < arrival->made->len; i++)
-        put = note(board, root, arrival->made->pdata[i], (Imprint){0}, error);
+        put = note(board, root, arrival->made->pdata[i], (Imprint){0}, TRUE, error);
     if (lock >= 0)
         close(lock);
     return put;

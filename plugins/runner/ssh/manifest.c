@@ -118,16 +118,19 @@ static void write_entry(gpointer path, gpointer data, gpointer text) {
     g_string_append_printf(text,
                            "%c%c %" G_GUINT64_FORMAT " %" G_GUINT64_FORMAT " %" G_GUINT64_FORMAT
                            " %" G_GUINT64_FORMAT " %" G_GUINT64_FORMAT " %s",
-                           entry->kind, entry->fetched ? '<' : '>', entry->local,
-                           (guint64)entry->written, entry->remote.inode, entry->remote.bytes,
-                           (guint64)entry->remote.time, (const char *)path);
+                           entry->kind,
+                           entry->foreign   ? '!'
+                           : entry->fetched ? '<'
+                                            : '>',
+                           entry->local, (guint64)entry->written, entry->remote.inode,
+                           entry->remote.bytes, (guint64)entry->remote.time, (const char *)path);
     g_string_append_c(text, '\0');
 }
 
 static gboolean read_entry(const char *record, GHashTable *entries) {
-    if (!*record || !strchr("fdl", *record) || (record[1] != '<' && record[1] != '>'))
+    if (!*record || !strchr("fdl", *record) || !record[1] || !strchr("!<>", record[1]))
         return FALSE;
-    Entry entry = {.kind = record[0], .fetched = record[1] == '<'};
+    Entry entry = {.kind = record[0], .fetched = record[1] != '>', .foreign = record[1] == '!'};
     skip_word(&record);
     entry.local = number_read(&record);
     entry.written = (gint64)number_read(&record);

@@ -15,7 +15,8 @@ typedef struct {
 
 typedef struct {
     char kind;        /* 'f', 'd' or 'l', as find has them. */
-    gboolean fetched; /* It was made there, not here. */
+    gboolean fetched; /* This version was made there, not here. */
+    gboolean foreign; /* And so was every earlier one. */
     guint64 local;    /* Changes whenever the local file does. Zero: unknown. */
     gint64 written;   /* The local file's time. */
     Imprint remote;

@@ -1,6 +1,7 @@
 /* Runs commands on another machine through OpenSSH, in a mirror of the work tree. */
 #include "board.h"
 #include "roster.h"
+#include "survey.h"
 
 #include <string.h>
 #include <unistd.h>
@@ -108,8 +109,13 @@ static forge_status ssh_remove(forge_context *ctx, const char *path) {
     g_autoptr(GPtrArray) paths = words_new();
     words_add(paths, WORDS(path_inside(board->tree, path)));
     g_autoptr(GError) error = NULL;
-    if (board_apply(board, "forge_remove", paths, &error) && paths->len && board->manifest)
-        board_drop_copy(board, board->manifest, paths->pdata[0]);
+    if (board_apply(board, "forge_remove", paths, &error) && paths->len && board->manifest &&
+        board_owns_copy(board, paths->pdata[0])) {
+        g_autofree char *copy = g_build_filename(board->place->root, paths->pdata[0], NULL);
+        /* One that has been added to git since is the user's. */
+        if (!g_hash_table_contains(survey_tracked(board), paths->pdata[0]))
+            unlink(copy);
+    }
     return remote_status(ctx, error);
 }
 
@@ -172,6 +178,7 @@ static void ssh_close(forge_context *ctx) {
     crew_settle(&board->crew);
     connection_release(board->connection);
     g_clear_pointer(&board->manifest, manifest_free);
+    g_clear_pointer(&board->tracked, g_hash_table_unref);
     g_free(board->folder);
     g_free(board->tree);
     g_free(board->state);

@@ -7,11 +7,14 @@
 #include <string.h>
 #include <time.h>
 
+#define CMAKE_CACHE "CMakeCache.txt"
+
 typedef struct {
     const Board *board;
     const char *const *excluded;
     struct stat home;
     time_t start;
+    gboolean in_build; /* At or below a build folder of CMake. */
     GHashTable *entries;
 } Walk;
 
@@ -24,8 +27,8 @@ static gboolean is_excluded(const Walk *walk, const char *path, const char *name
             return TRUE;
     }
     /* CMake refuses a cache from another folder, and its objects may be for another processor. */
-    return g_strv_contains(WORDS(".", "..", ".git", "CMakeCache.txt", "CMakeFiles"), name) ||
-           g_str_has_prefix(name, ARRIVING);
+    return (walk->in_build && g_strv_contains(WORDS(CMAKE_CACHE, "CMakeFiles"), name)) ||
+           g_strv_contains(WORDS(".", "..", ".git"), name) || g_str_has_prefix(name, ARRIVING);
 }
 
 static gboolean walk_folder(Walk *walk, const char *relative, GError **error);
@@ -50,11 +53,14 @@ static gboolean walk_folder(Walk *walk, const char *relative, GError **error) {
     if (!folder)
         return errno == ENOENT || unavailable(error, "cannot read %s: %s; name it in exclude", path,
                                               g_strerror(errno));
-    gboolean walked = TRUE;
+    gboolean walked = TRUE, outer = walk->in_build;
+    walk->in_build |= faccessat(dirfd(folder), CMAKE_CACHE, F_OK, 0) == 0 &&
+                      faccessat(dirfd(folder), "CMakeFiles", F_OK, 0) == 0;
     for (const struct dirent *item; walked && (item = readdir(folder));) {
         g_autofree char *inner = g_strconcat(relative, *relative ? "/" : "", item->d_name, NULL);
         walked = visit(walk, dirfd(folder), inner, item->d_name, error);
     }
+    walk->in_build = outer;
     closedir(folder);
     return walked;
 }
@@ -92,7 +98,9 @@ GHashTable *survey_remote(Board *board, GPtrArray *wanted, gint64 *now, GError *
     return entries;
 }
 
-GHashTable *survey_tracked(const Board *board) {
+GHashTable *survey_tracked(Board *board) {
+    if (board->tracked)
+        return board->tracked;
     g_autoptr(GString) listing = g_string_new(NULL);
     remote_call(board->ctx,
                 WORDS("git", "-C", board->place->root, "ls-files", "-z", "--recurse-submodules"),
@@ -101,5 +109,5 @@ GHashTable *survey_tracked(const Board *board) {
     size_t offset = 0;
     for (const char *path; (path = record_next(listing->str, listing->len, &offset));)
         g_hash_table_add(tracked, g_strdup(path));
-    return tracked;
+    return board->tracked = tracked;
 }

@@ -15,7 +15,6 @@ typedef struct {
     Board *board;
     Manifest *manifest;
     GHashTable *local, *remote;
-    GHashTable *tracked;    /* NULL until needed. */
     gint64 now, lead;       /* The time there, and how far that is ahead of ours. */
     gint64 since;           /* When the last sync began, or zero. */
     GPtrArray *gone, *sent; /* Paths. */
@@ -26,7 +25,6 @@ static void sync_clear(Sync *sync) {
     g_clear_pointer(&sync->manifest, manifest_free);
     g_clear_pointer(&sync->local, g_hash_table_unref);
     g_clear_pointer(&sync->remote, g_hash_table_unref);
-    g_clear_pointer(&sync->tracked, g_hash_table_unref);
     g_ptr_array_unref(sync->gone);
     g_ptr_array_unref(sync->sent);
 }
@@ -56,21 +54,6 @@ static gboolean claim(Sync *sync, GError **error) {
     return agent_ask(agent, request, NULL, error);
 }
 
-static GHashTable *tracked_files(Sync *sync) {
-    if (!sync->tracked)
-        sync->tracked = survey_tracked(sync->board);
-    return sync->tracked;
-}
-
-/* A copy of what was made there goes when that does, as after a remote `make clean`. */
-static void drop_orphan(gpointer path, gpointer data, gpointer user) {
-    Sync *sync = user;
-    if (((const Entry *)data)->fetched && !g_hash_table_contains(sync->remote, path) &&
-        !g_hash_table_contains(tracked_files(sync), path) &&
-        board_drop_copy(sync->board, sync->manifest, path))
-        g_hash_table_remove(sync->local, path);
-}
-
 static void find_gone(gpointer path, gpointer data, gpointer user) {
     const Entry *known = data;
     Sync *sync = user;
@@ -94,7 +77,7 @@ static gboolean needs_mending(Sync *sync, const char *path, const Entry *known) 
         return FALSE;
     if (!there && !known->fetched)
         return TRUE;
-    return g_hash_table_contains(tracked_files(sync), path);
+    return g_hash_table_contains(survey_tracked(sync->board), path);
 }
 
 static void find_unsent(gpointer path, gpointer data, gpointer user) {
@@ -151,24 +134,31 @@ static gboolean run_rsync(Board *board, const char *list, GError **error) {
            unavailable(error, "cannot copy %s to %s%s", board->place->root, board->host, complaint);
 }
 
-/* The files to send that were sent before, and that a step there has rewritten since. */
-static GHashTable *find_rewritten(const Sync *sync) {
-    GHashTable *paths = g_hash_table_new(g_str_hash, g_str_equal);
+/* Sorts out the files to send that have changed here since they were last sent. */
+static void find_changed(Sync *sync, Dating *dating) {
     for (guint i = 0; i < sync->sent->len; i++) {
-        const Entry *known = g_hash_table_lookup(sync->manifest->entries, sync->sent->pdata[i]);
-        const Entry *there = g_hash_table_lookup(sync->remote, sync->sent->pdata[i]);
-        if (known && known->local && !known->fetched && there && there->kind == 'f' &&
-            !imprint_equal(&known->remote, &there->remote))
-            g_hash_table_add(paths, sync->sent->pdata[i]);
+        char *path = sync->sent->pdata[i];
+        const Entry *known = g_hash_table_lookup(sync->manifest->entries, path);
+        const Entry *here = g_hash_table_lookup(sync->local, path);
+        const Entry *there = g_hash_table_lookup(sync->remote, path);
+        if (!known || known->local == here->local || !there || there->kind != 'f')
+            continue;
+        g_hash_table_add(dating->changed, path);
+        if (known->local && !known->fetched && !imprint_equal(&known->remote, &there->remote) &&
+            !g_hash_table_contains(survey_tracked(sync->board), path))
+            g_hash_table_add(dating->contested, path);
     }
-    return paths;
 }
 
-static gboolean correct_times(Sync *sync, GHashTable *rewritten, GError **error) {
-    Dating dating = {sync->sent, sync->local, sync->remote, rewritten,
-                     sync->now,  sync->lead,  sync->since};
-    return !dating_is_needed(&dating) ||
-           dating_apply(&dating, sync->board, tracked_files(sync), error);
+static void add_sources(Sync *sync) {
+    g_autoptr(GHashTable) sent = g_hash_table_new(g_str_hash, g_str_equal);
+    for (guint i = 0; i < sync->sent->len; i++)
+        g_hash_table_add(sent, sync->sent->pdata[i]);
+    GHashTableIter items;
+    g_hash_table_iter_init(&items, survey_tracked(sync->board));
+    for (gpointer path; g_hash_table_iter_next(&items, &path, NULL);)
+        if (g_hash_table_contains(sync->local, path) && !g_hash_table_contains(sent, path))
+            g_ptr_array_add(sync->sent, g_strdup(path));
 }
 
 /* With no `listing` the files are noted as on their way, for a sync that is cut short. */
@@ -193,7 +183,13 @@ static gboolean note_sent(Sync *sync, GHashTable *listing, GError **error) {
 
 static gboolean send_files(Sync *sync, GError **error) {
     Board *board = sync->board;
-    g_autoptr(GHashTable) rewritten = find_rewritten(sync);
+    g_autoptr(GHashTable) changed = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GHashTable) contested = g_hash_table_new(g_str_hash, g_str_equal);
+    Dating dating = {sync->sent, sync->local, sync->remote, changed,
+                     contested,  sync->now,   sync->lead,   sync->since};
+    find_changed(sync, &dating);
+    if (g_hash_table_size(contested) && !board->mid_task)
+        add_sources(sync);
     g_autofree char *list = g_build_filename(board->state, "sending", NULL);
     g_autoptr(GString) names = g_string_new(NULL);
     /* A line that starts with # or ; would be a comment. */
@@ -202,7 +198,9 @@ static gboolean send_files(Sync *sync, GError **error) {
     gboolean copied = note_sent(sync, NULL, error) &&
                       g_file_set_contents_full(list, names->str, (gssize)names->len,
                                                G_FILE_SET_CONTENTS_NONE, 0600, error) &&
-                      run_rsync(board, list, error) && correct_times(sync, rewritten, error);
+                      run_rsync(board, list, error) &&
+                      (!dating_is_needed(&dating) ||
+                       dating_apply(&dating, board, survey_tracked(sync->board), error));
     unlink(list);
     g_autoptr(GHashTable) after =
         copied ? survey_remote(board, sync->sent, &sync->now, error) : NULL;
@@ -228,8 +226,6 @@ static gboolean sync_locked(Board *board, GError **error) {
     if (!claim(&sync, error) || !(sync.local = survey_local(board, error)) ||
         (!board->mid_task && !look_there(&sync, error)))
         return FALSE;
-    if (sync.remote)
-        g_hash_table_foreach(sync.manifest->entries, drop_orphan, &sync);
     g_hash_table_foreach(sync.manifest->entries, find_gone, &sync);
     g_hash_table_foreach(sync.local, find_unsent, &sync);
     sync.noted |= sync.manifest->records > 2 * g_hash_table_size(sync.manifest->entries);
@@ -244,6 +240,7 @@ static gboolean sync_locked(Board *board, GError **error) {
 }
 
 gboolean board_sync(Board *board, GError **error) {
+    g_clear_pointer(&board->tracked, g_hash_table_unref);
     int lock = manifest_lock(board->ctx, board->state, error);
     gboolean synced = lock >= 0 && sync_locked(board, error);
     if (lock >= 0)
