@@ -13,12 +13,15 @@ from scene import clone_runs, make_history
 from timing import FORGE, milliseconds, scratch_folder
 
 RECORDS, MOST_MILLISECONDS = 100_000, 200
-# Commits, operators, and the operators of one run.
-SHAPES = [(10_000, 10, 10), (10_000, 1000, 1), (100_000, 10, 10), (100_000, 1000, 1)]
+# Commits, operators, the operators of one run, and whether git has a commit graph, as after git gc.
+SHAPES = [(10_000, 10, 10, False), (10_000, 1000, 1, False), (100_000, 10, 10, False),
+          (100_000, 1000, 1, False), (100_000, 1000, 1, True)]
 
 
-def measure(commit_count: int, operators: int, each: int) -> float:
+def measure(commit_count: int, operators: int, each: int, graph: bool) -> float:
     commits = make_history(commit_count, 100)
+    if graph:
+        subprocess.run(["git", "-C", "repo", "commit-graph", "write", "--reachable"], check=True)
     test = {"command": "echo 1", "result": {"type": "stdout", "pattern": "(1)"}}
     Path("ops.json").write_text(json.dumps(
         {"name": "ops", "repo_path": "repo", "store": "sqlite", "tests": {"performance": test}}))
@@ -33,7 +36,8 @@ def measure(commit_count: int, operators: int, each: int) -> float:
     database.commit()
     database.close()
     time = milliseconds({"": f"{FORGE} history ops.json --op op7"}, runs=2)[""]
-    print(f"{commit_count:,} commits, runs of {each} of {operators:,} operators: {time:.0f} ms")
+    print(f"{commit_count:,} commits{' in a commit graph' * graph}, "
+          f"runs of {each} of {operators:,} operators: {time:.0f} ms")
     return time
 
 

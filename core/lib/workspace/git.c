@@ -34,7 +34,9 @@ static GString *run_git(Git git, const char *const *args, gboolean writes, int *
     add_all(argv, args);
     g_autoptr(GPtrArray) env = g_ptr_array_new();
     add_all(env, git_outer_variables);
-    add_all(env, ARGS("GIT_OPTIONAL_LOCKS=0", "GIT_TERMINAL_PROMPT=0", "LANGUAGE=C"));
+    /* Into a pipe, git would otherwise write each commit of a list by itself. */
+    add_all(env,
+            ARGS("GIT_FLUSH=0", "GIT_OPTIONAL_LOCKS=0", "GIT_TERMINAL_PROMPT=0", "LANGUAGE=C"));
     g_autoptr(GString) out = g_string_new(NULL);
     g_autoptr(GString) err = g_string_new(NULL);
     forge_command command = {.argv = strings_view(argv),
