@@ -423,8 +423,8 @@ def test_only_a_mere_copy_goes_when_a_step_deletes_its_original(repo, forge, ssh
 @pytest.mark.parametrize("rewritten", [False, True])
 def test_untracked_source_with_an_old_time_is_built(repo, forge, sshd, rewritten):
     repo.commit({"Makefile": "bench: k.h\n\tcp k.h bench\n"})
-    repo.configure(runner=sshd.runner(), build={"command": "make"},
-                   tests={"performance": measuring("cat bench" + "; sed -i s/x/y/ k.h" * rewritten)})
+    repo.configure(runner=sshd.runner(), build={"command": "make"}, tests={
+        "performance": measuring("cat bench" + "; sed -i s/x/y/ k.h" * rewritten)})
     for value in 1, 2, 3:
         repo.write({"k.h": f"t={value}"})
         os.utime(repo.path / "k.h", (1e9, 1e9))

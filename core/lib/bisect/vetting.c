@@ -68,14 +68,15 @@ gboolean vetting_run(Prober *prober, guint width, const char *good, gboolean ove
     g_autofree Request *trials = g_new0(Request, width);
     for (guint i = 0; i < width; i++) {
         Seat *seat = prober_seat(prober, i);
-        if (!proven || is_suspect(seat, over))
-            trials[i] = (Request){good, TRIAL_RUNS, "to check its machine", .until_pass = TRUE};
-        seat->vetted |= trials[i].commit != NULL;
+        if (proven && !is_suspect(seat, over))
+            continue;
+        trials[i] = (Request){good, TRIAL_RUNS, "to check its machine", .until_pass = TRUE};
+        seat->vetted = TRUE;
     }
     if (!round_play_seated(prober, width, trials, error))
         return FALSE;
     for (guint i = 0; i < width && passes_elsewhere(prober, good); i++)
-        if (trials[i].commit && prober_seat(prober, i)->failed_visits)
+        if (trials[i].runs && prober_seat(prober, i)->failed_visits)
             return condemn(prober, prober_seat(prober, i), good, error);
     return TRUE;
 }

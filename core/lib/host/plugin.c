@@ -176,13 +176,14 @@ GPtrArray *plugin_names(const Host *host, PluginKind kind) {
 }
 
 static void explain_unknown(const Host *host, PluginKind kind, const char *name, GError **error) {
+    const char *word = kind_names[kind];
     g_autoptr(GPtrArray) names = plugin_names(host, kind);
     g_autofree char *offer = text_offer(name, "installed", names);
     error_set(
         error, ERROR_USAGE,
         "unknown %s plugin '%s'%s; no %s-%s.so is in FORGE_PLUGIN_PATH, $FORGE_HOME/plugins or "
         "%s/plugins",
-        kind_names[kind], name, offer, kind_names[kind], name, host->lib_dir);
+        word, name, offer, word, name, host->lib_dir);
 }
 
 const Plugin *plugin_find(Host *host, PluginKind kind, const char *name, GError **error) {

@@ -85,18 +85,22 @@ static gboolean read_cursor(StoreLink *link, void *cursor, RowVisitor visit, voi
     return read;
 }
 
+static guint notes_of(const StoreLink *link) {
+    return link->instance ? link->instance->notes : 0;
+}
+
 gboolean link_scan(StoreLink *link, const forge_query *query, RowVisitor visit, void *user,
                    guint *passed_over, GError **error) {
     gboolean began = FALSE;
     if (!link_open(link, error))
         return FALSE;
-    guint notes_before = link->instance->notes;
+    guint notes_before = notes_of(link);
     void *cursor = NULL;
     if (!LINK_CALL(link, error, query, query, &cursor) ||
         !read_cursor(link, cursor, visit, user, &began, error))
         return may_retry(link, !began, error) &&
                link_scan(link, query, visit, user, passed_over, error);
     if (passed_over)
-        *passed_over += link->instance->notes - notes_before;
+        *passed_over += notes_of(link) - notes_before;
     return link->served = TRUE;
 }
