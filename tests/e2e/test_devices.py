@@ -109,6 +109,20 @@ def test_card_that_dies_midway_blames_no_commit(repo, forge):
     assert "nothing passes on card 1 " in said and "resumes" not in said
 
 
+@pytest.mark.parametrize("task, mishap", [("build", "false"), ("test", "sleep 30")])
+def test_sound_card_survives_a_mishap_at_the_good_end(repo, forge, task, mishap):
+    commits = repo.history(20, lambda i: {"check": f"exit {int(i >= 14)}"})
+    late = (f"if [ $(cat number) = 0 -a -e {forge.root}/seen ] && mkdir {forge.root}/once; "
+            f"then {mishap}; fi")
+    steps = {"build": "true", "test": "true", task: late}
+    test = f"{steps['test']}; [ $(cat number) != 14 ] || touch {forge.root}/seen; sh check"
+    repo.configure(workspace={"isolated": True}, devices=cards(forge, 0, 1),
+                   build={"command": steps["build"]},
+                   tests={"accuracy": {"command": test, "timeout": 3}})
+    found = forge.json("bisect", "ops", "-g", commits[0], "-j", 2)
+    assert found["culprits"][0]["commit"] == commits[14] and (forge.root / "once").exists()
+
+
 def test_jobs_need_isolation_and_the_refusal_shows_how(repo, forge):
     commits = parallel(repo, forge, 2, 1, workspace={})
     message = forge("bisect", "ops", "-g", commits[0], "-j", 2, status=2).stderr

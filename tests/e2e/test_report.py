@@ -200,6 +200,14 @@ def test_what_is_no_longer_run_is_no_longer_red(repo, forge):
     assert "`cann=9` `soc=b`, last run at" in forge("report", "ops", "--markdown").stdout
 
 
+def test_added_variable_ends_old_failures_but_no_regression(repo, forge):
+    measure(repo, ["add=10"] * 3 + ["add=20"] * 3)
+    repo.commit({"out": "nothing"})
+    forge("test", "ops", status=1)
+    measure(repo, ["add=20"], vars={"jobs": "8", "op_name": ""})
+    assert document(forge)["headline"] == "1 regression"
+
+
 def test_token_in_a_variable_is_neither_stored_nor_compared(repo, forge):
     for value, token in (10, "hf_firstsecret"), (20, "hf_secondsecret"):
         measure(repo, [f"add={value}"] * 3, vars={"HF_TOKEN": token, "per_token": "true"})

@@ -415,9 +415,50 @@ def test_only_a_mere_copy_goes_when_a_step_deletes_its_original(repo, forge, ssh
     repo.git("add", "out/added")
     forge("build", "ops", "--op", "new")
     assert sorted(os.listdir(repo.path / "out")) == ["added", "edited", "mine", "new"]
+    repo.configure(runner=sshd.runner(), build={"steps": [
+        {"command": "rm -r out"},
+        {"command": "mkdir out; echo x > out/last", "artifacts": ["out/*"]}]})
+    forge("build", "ops")
+    assert sorted(os.listdir(repo.path / "out")) == ["added", "edited", "last", "mine"]
+
+
+def test_results_that_came_back_outlive_the_boards_files(repo, forge, sshd):
+    repo.configure(runner=sshd.runner(), tasks={"it": {
+        "command": "mkdir -p prof; echo x > prof/{op_name}", "artifacts": ["prof"]}})
+    forge("task", "ops", "it", "--op", "first")
     shutil.rmtree(mirrors(sshd)[0])
-    forge("build", "ops", "--op", "last")
-    assert (repo.path / "out/new").exists()
+    forge("task", "ops", "it", "--op", "second")
+    assert sorted(os.listdir(repo.path / "prof")) == ["first", "second"]
+
+
+def test_log_that_both_sides_write_hides_no_edit(repo, forge, sshd):
+    repo.commit({"Makefile": "app: gen.c\n\tcp gen.c app\ngen.c: gen.in\n\tcp gen.in gen.c\n",
+                 "gen.in": "t=1", "gen.c": "t=1"})
+    repo.configure(runner=sshd.runner(), build={"command": "make > log"},
+                   tests={"performance": measuring("cat app")})
+    for value in 1, 2:
+        time.sleep(0.05)
+        repo.write({"gen.in": f"t={value}", "log": value})
+        assert forge.json("run", "ops")["results"] == {"t": value}
+
+
+def test_captured_path_stays_remote_until_something_comes_back(repo, forge, sshd):
+    there = {"runner": sshd.runner()}
+    repo.configure(tests={"accuracy": {"command": "test {out} = $PWD/out"}}, build={"steps": [
+        {**there, "command": "mkdir out; echo OUT=$PWD/out", "capture": {"out": "OUT=(.*)"}},
+        {"command": "test {out} != $PWD/out"},
+        {**there, "command": "echo x > {out}/lib", "artifacts": ["out/lib"]},
+        {"command": "test {out} = $PWD/out"}]})
+    forge("build", "ops")
+    forge("test", "ops")
+
+
+def test_case_with_a_runner_of_its_own_gets_its_build_back(repo, forge, sshd):
+    suite(repo, [{"id": "a", "runner": sshd.runner(), "command": "cat {repo_path}/app"}],
+          build={"runner": sshd.runner(), "command": "echo x > app"})
+    forge("build", "ops")
+    shutil.rmtree(sshd.home / ".forge")
+    assert "Rebuilding first" in forge("suite", "ops").stdout
 
 
 @pytest.mark.parametrize("rewritten", [False, True])

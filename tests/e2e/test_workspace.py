@@ -236,6 +236,16 @@ def test_another_toolchain_script_makes_another_build(repo, forge, commits):
         assert [skipped(forge), skipped(forge)] == [False, True]
 
 
+def test_make_builds_again_with_another_toolchain(repo, forge, commits):
+    script = forge.root / "env.sh"
+    repo.commit({"Makefile": "app: source\n\techo $(TC) > app\n"})
+    repo.configure(build={"command": "make", "artifacts": ["app"], "source_env": str(script)})
+    for toolchain in "old", "new":
+        script.write_text(f"export TC={toolchain}")
+        forge("build", "ops")
+        assert repo.read("app") == f"{toolchain}\n"
+
+
 def test_touched_script_leaves_a_no_op_build_valid(repo, forge, commits):
     script = forge.root / "env.sh"
     repo.configure(build={"command": "[ -e out ] || { mkdir out; cp source out; }",

@@ -54,7 +54,7 @@ void red_add_tests(const Bulletin *bulletin) {
     const cJSON *shown = json_get(bulletin->document, "tracks")->child;
     EACH (Track, track, bulletin->timeline->tracks) {
         /* A test that has left the config can never turn green. */
-        if (!track->superseded && config_test(bulletin->session->config, track->type, NULL))
+        if (!track->fate && config_test(bulletin->session->config, track->type, NULL))
             EACH (Health, health, track->healths)
                 if (!record_succeeded(health->newest))
                     add_test(bulletin, track, health, shown, list);

@@ -66,7 +66,7 @@ static guint add_cases(const Bulletin *bulletin, const Runs *runs, const GPtrArr
     /* A case that has left the suite files can never turn green. */
     g_autoptr(Cases) cases = suite_load(session->engine, TRUE, NULL);
     gboolean listed = cases && cases_report(cases, session->config, NULL);
-    g_autofree gboolean *superseded = tracks_superseded(runs, session->config);
+    g_autofree TrackFate *fates = tracks_fates(runs, session->config);
     g_autoptr(GPtrArray) peers = g_ptr_array_new();
     EACH (StoredRun, run, runs->list)
         g_ptr_array_add(peers, run->record);
@@ -75,7 +75,7 @@ static guint add_cases(const Bulletin *bulletin, const Runs *runs, const GPtrArr
     for (guint track = 0; track < runs->tracks; track++) {
         g_autofree Streak *streaks = g_new0(Streak, ids->len);
         EACH (StoredRun, run, runs->list)
-            if (run->track == track && run->on_line && !superseded[track])
+            if (run->track == track && run->on_line && !fates[track])
                 follow(streaks, run);
         for (guint i = 0; i < ids->len; i++)
             if (streaks[i].failing &&

@@ -100,14 +100,30 @@ static gboolean run_job(Pipeline *pipeline, const Job *job, GError **error) {
     return !report->failure || checkout_fail(session->engine, task, report, "", error);
 }
 
+/* Those whose steps a test or a suite runs. */
+static GPtrArray *tasks_of(const Pipeline *pipeline, const Task *task) {
+    GPtrArray *tasks = g_ptr_array_new();
+    g_ptr_array_add(tasks, (Task *)task);
+    const GPtrArray *cases = g_hash_table_lookup(pipeline->suites.selections, task);
+    if (cases)
+        EACH (Case, item, cases) {
+            Task *parts[] = {item->definition->setup, item->definition->body};
+            for (size_t i = 0; i < G_N_ELEMENTS(parts); i++)
+                if (parts[i])
+                    g_ptr_array_add(tasks, parts[i]);
+        }
+    return tasks;
+}
+
 /* A test must not measure what forge built of another commit. */
 static gboolean rebuild_if_stale(Pipeline *pipeline, const Task *task, GError **error) {
     Session *session = pipeline->session;
     const Task *build = config_task(session->config, "build", NULL);
+    g_autoptr(GPtrArray) tasks = tasks_of(pipeline, task);
     g_autofree char *reason = NULL;
     if (!build || !ledger_needs_build(session->engine, build, &reason, error) ||
         (!reason && !pipeline->built &&
-         !mirror_needs_build(session->engine, build, task, &reason, error)) ||
+         !mirror_needs_build(session->engine, build, tasks, &reason, error)) ||
         !reason)
         return !*error;
     screen_say(session->cli->screen, SAY_INFO, "Rebuilding first: %s", reason);

@@ -46,7 +46,7 @@ static void view_heading(Screen *screen, const Track *track) {
     cJSON_ArrayForEach (variable, track->variables)
         if (variable->string && variable->valuestring)
             g_string_append_printf(line, ", %s=%s", variable->string, variable->valuestring);
-    screen_say(screen, SAY_HEADING, "\n%s%s", line->str, track->superseded ? " (superseded)" : "");
+    screen_say(screen, SAY_HEADING, "\n%s%s", line->str, track->fate ? " (superseded)" : "");
 }
 
 static void view_trends(Screen *screen, const Track *track) {
@@ -101,7 +101,7 @@ static void view_health(const Session *session, const Track *track, const Health
                health->op ? health->op : "", health->op ? "  " : "", marks->str,
                last->failed ? "fails" : "passes", last->commit->id);
     Streak streak = streak_of_test(track, health);
-    g_autofree char *command = streak.failing && streak.good
+    g_autofree char *command = streak.failing && streak.good && !track->fate
                                    ? chronicle_next_step(session, &streak, FLAG_TYPE, track->type)
                                    : NULL;
     if (command)

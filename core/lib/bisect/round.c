@@ -20,12 +20,14 @@ void round_announce(const Prober *prober, guint visit, const char *commit, const
 
 static gpointer play(gpointer data) {
     Hand *hand = data;
-    for (size_t run = 0; run < hand->request->runs; run++) {
-        const Probe *probe =
-            prober_run(hand->prober, hand->seat, hand->request->commit, &hand->error);
-        if (!probe || probe->status >= PROBE_TIMED_OUT || !hand->seat->at ||
-            (hand->request->until_pass && probe->status == PROBE_PASSED))
+    const Request *request = hand->request;
+    guint timeouts_left = request->until_pass ? 2 : 1;
+    for (size_t run = 0; run < request->runs && timeouts_left; run++) {
+        const Probe *probe = prober_run(hand->prober, hand->seat, request->commit, &hand->error);
+        if (!probe || probe->status == PROBE_UNTESTABLE || !hand->seat->at ||
+            (request->until_pass && probe->status == PROBE_PASSED))
             break;
+        timeouts_left -= probe->status == PROBE_TIMED_OUT ? 1 : 0;
     }
     return NULL;
 }

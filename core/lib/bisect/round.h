@@ -6,8 +6,8 @@
 typedef struct {
     const char *commit;
     size_t runs;
-    const char *detail; /* For the line that announces its build. May be NULL. */
-    gboolean until_pass;
+    const char *detail;  /* For the line that announces its build. May be NULL. */
+    gboolean until_pass; /* It ends at the first pass, and only at the second timeout. */
 } Request;
 
 /* Uses the first `width` seats, and no more requests than that. The probes are added to the

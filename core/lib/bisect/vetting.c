@@ -38,11 +38,18 @@ static gboolean passes_elsewhere(const Prober *prober, const char *commit) {
     return lead > 0;
 }
 
-static const char *last_failure(const Prober *prober, const Seat *seat) {
-    const char *failure = NULL;
+static const Probe *last_probe(const Prober *prober, const Seat *seat) {
+    const Probe *last = NULL;
     EACH (Probe, probe, prober->probes)
-        failure = probe->worker == seat->engine->worker + 1 ? probe->failure : failure;
-    return failure;
+        last = probe->worker == seat->engine->worker + 1 ? probe : last;
+    return last;
+}
+
+/* Where other commits have built, it is more likely the files that those left than the machine. */
+static gboolean has_failed_trial(const Prober *prober, const Seat *seat) {
+    const Probe *last = last_probe(prober, seat);
+    return last && last->status != PROBE_PASSED &&
+           !(last->status == PROBE_UNTESTABLE && seat->last);
 }
 
 static gboolean condemn(Prober *prober, const Seat *seat, const char *good, GError **error) {
@@ -55,7 +62,7 @@ static gboolean condemn(Prober *prober, const Seat *seat, const char *good, GErr
                 "mend it, or leave it out of the config\nThere: %s",
                 card ? "card " : "", card ? card : "", card ? " of " : "",
                 place && place->board ? place->board : "its machine", good,
-                last_failure(prober, seat));
+                last_probe(prober, seat)->failure);
 }
 
 gboolean vetting_run(Prober *prober, guint width, const char *good, gboolean over, GError **error) {
@@ -76,7 +83,7 @@ gboolean vetting_run(Prober *prober, guint width, const char *good, gboolean ove
     if (!round_play_seated(prober, width, trials, error))
         return FALSE;
     for (guint i = 0; i < width && passes_elsewhere(prober, good); i++)
-        if (trials[i].runs && prober_seat(prober, i)->failed_visits)
+        if (trials[i].runs && has_failed_trial(prober, prober_seat(prober, i)))
             return condemn(prober, prober_seat(prober, i), good, error);
     return TRUE;
 }

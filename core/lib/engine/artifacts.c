@@ -58,34 +58,49 @@ GPtrArray *artifacts_list(const Plan *plan, GError **error) {
     return g_steal_pointer(&listings);
 }
 
-/* What a step has deleted in a mirror must not live on here as the copy that an earlier one left.
- */
-static gboolean forget_deleted(Place *place, GPtrArray *before, GPtrArray *after, GError **error) {
+static void add_path(void *paths, const forge_file *file) {
+    g_ptr_array_add(paths, g_strdup(file->path));
+}
+
+/* What a build no longer makes in a mirror must not live on here as the copy of an earlier one. The
+ * runner knows which local files are mere copies. */
+static gboolean drop_old_copies(Place *place, const char *pattern, GPtrArray *files,
+                                GError **error) {
+    g_autofree char *mirror = place_map(place, place->root);
+    g_autofree char *far = path_escape_glob(mirror), *near = path_escape_glob(place->root);
+    const char *rest = path_below(far, pattern);
+    g_autofree char *local = rest ? g_strconcat(near, rest, NULL) : NULL;
+    g_autoptr(GPtrArray) paths = strings_new();
+    if (local && !files_stat(local, add_path, paths, error))
+        return FALSE;
     g_autoptr(GHashTable) present = g_hash_table_new(g_str_hash, g_str_equal);
-    EACH (PlaceFile, file, after)
+    EACH (PlaceFile, file, files)
         g_hash_table_add(present, file->path);
-    EACH (PlaceFile, file, before)
-        if (!g_hash_table_contains(present, file->path) && !place_remove(place, file->path, error))
+    EACH (char, path, paths) {
+        g_autofree char *there = place_map(place, path);
+        if (!g_hash_table_contains(present, there) && !place_remove(place, there, error))
             return FALSE;
+    }
     return TRUE;
 }
 
-gboolean artifacts_check(const Plan *plan, GPtrArray *before, gboolean up_to_date, GPtrArray *found,
+gboolean artifacts_check(const Plan *plan, GPtrArray *before, gboolean is_build, GPtrArray *found,
                          Harvest *harvest, GError **error) {
     g_autoptr(GPtrArray) after = artifacts_list(plan, error);
     for (guint i = 0; after && i < after->len; i++) {
         GPtrArray *files = after->pdata[i];
         g_autofree char *fault =
-            find_fault(plan->artifacts->pdata[i], files, up_to_date ? NULL : before->pdata[i]);
+            find_fault(plan->artifacts->pdata[i], files, before ? before->pdata[i] : NULL);
         if (fault)
             return fail(error, ERROR_FAILED, "%s", fault);
-        if (plan->place->mirrors && !forget_deleted(plan->place, before->pdata[i], files, error))
+        if (plan->place->mirrors && is_build &&
+            !drop_old_copies(plan->place, plan->artifacts->pdata[i], files, error))
             return FALSE;
         EACH (PlaceFile, file, files) {
             char *local = place_fetch(plan->place, file->path, error);
             if (!local)
                 return FALSE;
-            if (plan->place->mirrors && (up_to_date || place_listing_has(before->pdata[i], file)))
+            if (plan->place->mirrors && (!before || place_listing_has(before->pdata[i], file)))
                 harvest_note_copy(harvest, local);
             g_ptr_array_add(found, local);
         }

@@ -7,9 +7,9 @@
 gboolean artifacts_allow_skip(const Plan *plan, gboolean *exist, GError **error);
 /* A listing for each artifact, to be taken before the step runs. */
 GPtrArray *artifacts_list(const Plan *plan, GError **error);
-/* ERROR_FAILED unless each is there, not empty, and either `up_to_date` or written since `before`.
- * Fetches them, and adds their local paths to `found`. */
-gboolean artifacts_check(const Plan *plan, GPtrArray *before, gboolean up_to_date, GPtrArray *found,
+/* ERROR_FAILED unless each is there, not empty, and written since `before`, which may be NULL to
+ * accept old files. Fetches them, and adds their local paths to `found`. */
+gboolean artifacts_check(const Plan *plan, GPtrArray *before, gboolean is_build, GPtrArray *found,
                          Harvest *harvest, GError **error);
 /* The items of `before`, borrowed, that an artifact names itself and that are still as they were.
  */

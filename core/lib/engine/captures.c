@@ -36,6 +36,10 @@ static gboolean remember(Engine *engine, const Step *step, const cJSON *settings
     return json_save_state(path, memory, WRITE_ATOMIC, error);
 }
 
+char *captures_alias(const char *name) {
+    return g_strconcat(name, " here", NULL);
+}
+
 gboolean captures_take(Engine *engine, const Step *step, Place *place, const cJSON *settings,
                        const char *output, GError **error) {
     if (!step->capture)
@@ -56,8 +60,11 @@ gboolean captures_take(Engine *engine, const Step *step, Place *place, const cJS
         g_autofree char *shown = mask_value(item->string, value);
         engine_say(engine, SAY_INFO, "    Captured: %s = %s", item->string, shown);
         g_autofree char *local = place_unmap(place, value);
-        if (file_exists(local))
-            text_replace(&value, g_steal_pointer(&local));
+        g_autofree char *alias = captures_alias(item->string);
+        gboolean mirrored = !g_str_equal(local, value);
+        string_map_set(engine->captured, alias, mirrored ? local : NULL);
+        if (mirrored)
+            json_set_text(values, alias, local);
         string_map_set(engine->captured, item->string, value);
         json_set_text(values, item->string, value);
     }

@@ -3,8 +3,9 @@
 
 #include "engine/engine.h"
 
-/* Matches the step's patterns against the file `output`. `settings` are those that it ran with. A
- * path in the place's mirror is kept as the local one, if that exists. */
+/* A captured path in a mirror is also kept under this name, as the path in the local tree. */
+char *captures_alias(const char *name);
+/* Matches the step's patterns against the file `output`. `settings` are those that it ran with. */
 gboolean captures_take(Engine *engine, const Step *step, Place *place, const cJSON *settings,
                        const char *output, GError **error);
 /* Marks the step's variables as not captured, so that none is left from an earlier run. */

@@ -161,8 +161,12 @@ gboolean engine_is_selector(const char *name) {
     return g_str_equal(name, "op_name") || g_str_equal(name, "install_path");
 }
 
+gboolean engine_records_variable(const char *name, const char *value) {
+    return value && !key_is_comment(name) && !engine_is_selector(name);
+}
+
 static void add_variable(cJSON *variables, const char *name, const char *value) {
-    if (!value || key_is_comment(name) || engine_is_selector(name))
+    if (!engine_records_variable(name, value))
         return;
     g_autofree char *masked = mask_value(name, value);
     g_autofree char *valid = g_utf8_make_valid(masked, -1);

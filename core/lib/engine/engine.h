@@ -88,6 +88,8 @@ cJSON *engine_settings(const Engine *engine, GHashTable *used);
 const char *engine_changed_setting(const Engine *engine, const cJSON *settings);
 /* Whether a variable only says which operator is meant, or where it goes. */
 gboolean engine_is_selector(const char *name);
+/* Whether a record's "variables" would have this one. */
+gboolean engine_records_variable(const char *name, const char *value);
 /* The value of --op, or else of vars.op_name as it is written. NULL if there is none. */
 const char *engine_op(const Engine *engine);
 void engine_say(const Engine *engine, Tone tone, const char *format, ...) G_GNUC_PRINTF(3, 4);

@@ -76,18 +76,18 @@ gboolean mirror_note_build(Engine *engine, const Task *build, GError **error) {
     return noted;
 }
 
-/* A suite's cases are taken to run where the config says. */
-static gboolean shares_runner(const Engine *engine, const Task *task, const PluginUse *runner) {
-    EACH (Step, step, task->steps)
-        if (plugin_use_equal(&step->runner, runner))
-            return TRUE;
-    return task->role == TASK_SUITE && runner->node == json_get(engine->config->root, "runner");
+static gboolean shares_runner(GPtrArray *tasks, const PluginUse *runner) {
+    EACH (Task, task, tasks)
+        EACH (Step, step, task->steps)
+            if (plugin_use_equal(&step->runner, runner))
+                return TRUE;
+    return FALSE;
 }
 
-gboolean mirror_needs_build(Engine *engine, const Task *build, const Task *task, char **reason,
+gboolean mirror_needs_build(Engine *engine, const Task *build, GPtrArray *tasks, char **reason,
                             GError **error) {
     EACH (Step, step, build->steps) {
-        if (!shares_runner(engine, task, &step->runner))
+        if (!shares_runner(tasks, &step->runner))
             continue;
         Place *place = engine_place(engine, step, error);
         gboolean same = TRUE;

@@ -8,7 +8,7 @@
 gboolean mirror_check_disk(Place *place, const char *output, GError **error);
 /* Remembers the mirrors in which the build has just succeeded. */
 gboolean mirror_note_build(Engine *engine, const Task *build, GError **error);
-/* Sets *reason if `task` needs what the build leaves in a mirror, and that is not the one in which
- * it was built. */
-gboolean mirror_needs_build(Engine *engine, const Task *build, const Task *task, char **reason,
+/* Sets *reason if one of the tasks needs what the build leaves in a mirror, and that is not the one
+ * in which it was built. */
+gboolean mirror_needs_build(Engine *engine, const Task *build, GPtrArray *tasks, char **reason,
                             GError **error);

@@ -9,6 +9,7 @@ struct Stamp {
     GPtrArray *patterns;
     char *path;
     char *recipe, *tracked, *untracked, *content;
+    char *script; /* A digest of the text of source_env. */
     cJSON *saved;
     StampState state;
 };
@@ -35,21 +36,29 @@ static gboolean says(const Stamp *stamp, const char *key, const char *value) {
 static StampState compare(const Stamp *stamp, const char *files) {
     if (!stamp->saved->child)
         return STAMP_ABSENT;
-    if (!says(stamp, "recipe", stamp->recipe) || !says(stamp, "files", files))
+    if (!says(stamp, "recipe", stamp->recipe) || !says(stamp, "files", files) ||
+        (json_get(stamp->saved, "script") && !says(stamp, "script", stamp->script)))
         return STAMP_DIFFERS;
     if (says(stamp, "tracked", stamp->tracked))
         return says(stamp, "untracked", stamp->untracked) ? STAMP_MATCHES : STAMP_EQUIVALENT;
     return says(stamp, "content", stamp->content) ? STAMP_EQUIVALENT : STAMP_DIFFERS;
 }
 
-/* The script picks the toolchain. As with an untracked file, a change may or may not matter. */
-static char *with_script(const char *untracked, Place *place, const char *script, GError **error) {
-    if (!script)
-        return g_strdup(untracked);
-    g_autoptr(GPtrArray) patterns = strings_new();
-    g_ptr_array_add(patterns, path_escape_glob(script));
-    g_autofree char *version = digest_files(place, patterns, error);
-    return version ? text_digest(untracked, version, NULL) : NULL;
+/* The script picks the toolchain, so another text makes another build. One that was only written
+ * again, as by an installer, may or may not, like an untracked file. */
+static gboolean add_script(Stamp *stamp, const char *script, GError **error) {
+    g_autofree char *pattern = path_escape_glob(script);
+    g_autoptr(GPtrArray) files = place_stat(stamp->place, pattern, error);
+    if (!files || files->len != 1)
+        return files != NULL;
+    const PlaceFile *file = files->pdata[0];
+    g_autofree char *local = place_fetch(stamp->place, file->path, error);
+    g_autofree char *version = g_strdup_printf("%" G_GUINT64_FORMAT, file->version);
+    g_autofree char *text = NULL;
+    if (local && g_file_get_contents(local, &text, NULL, NULL))
+        text_replace(&stamp->script, text_digest(text, NULL));
+    text_replace(&stamp->untracked, text_digest(stamp->untracked, script, version, NULL));
+    return local != NULL;
 }
 
 /* Each machine has stamps of its own, but the files are shared or travel. So those without a stamp
@@ -92,7 +101,9 @@ Stamp *stamp_open(Engine *engine, const Plan *plan, const char *recipe, const ch
     stamp->recipe = g_strdup(recipe);
     stamp->tracked = g_strdup(sources->tracked);
     stamp->content = g_strdup(content);
-    if (!(stamp->untracked = with_script(sources->untracked, plan->place, script, error)))
+    stamp->untracked = g_strdup(sources->untracked);
+    stamp->script = g_strdup("");
+    if (script && !add_script(stamp, script, error))
         return NULL;
     stamp->saved = json_load_state(stamp->path, error);
     g_autofree char *files =
@@ -110,6 +121,7 @@ void stamp_free(Stamp *stamp) {
     g_free(stamp->tracked);
     g_free(stamp->content);
     g_free(stamp->untracked);
+    g_free(stamp->script);
     cJSON_Delete(stamp->saved);
     g_free(stamp);
 }
@@ -131,6 +143,7 @@ gboolean stamp_apply(Stamp *stamp, GError **error) {
     json_set_text(stamp->saved, "tracked", stamp->tracked);
     json_set_text(stamp->saved, "content", stamp->content);
     json_set_text(stamp->saved, "untracked", stamp->untracked);
+    json_set_text(stamp->saved, "script", stamp->script);
     json_set_text(stamp->saved, "files", files);
     return json_save_state(stamp->path, stamp->saved, WRITE_ATOMIC, error);
 }

@@ -81,7 +81,8 @@ static gboolean judge(StepRun *run, const Execution *execution, GPtrArray *befor
         !check_success_patterns(step, execution, error))
         return FALSE;
     run->lacks_artifacts =
-        !artifacts_check(plan, before, run->up_to_date, run->artifacts, run->harvest, error);
+        !artifacts_check(plan, run->up_to_date ? NULL : before, run->task->role == TASK_BUILD,
+                         run->artifacts, run->harvest, error);
     return !run->lacks_artifacts &&
            captures_take(run->engine, step, plan->place, run->settings, execution->out.path,
                          error) &&

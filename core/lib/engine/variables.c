@@ -91,11 +91,21 @@ static char *suite_dir(const Resolver *resolver, const char *folder, GError **er
                : NULL;
 }
 
-/* A step may have captured a path of the tree on another machine than this step's. */
-static char *captured_there(const Resolver *resolver, const char *value) {
-    return *value == '/' && resolver->place && resolver->scope.relocate
-               ? place_map(resolver->place, value)
-               : g_strdup(value);
+/* A step may have captured a path of the tree on another machine than this step's. A local step
+ * gets the far one only while nothing has come back. `lender` is NULL for a capture of this
+ * command. */
+static char *captured_there(const Resolver *resolver, const char *name, const char *value,
+                            const Step *lender, GError **error) {
+    g_autofree char *alias = captures_alias(name);
+    g_autofree char *local =
+        g_strdup(lender ? NULL : g_hash_table_lookup(resolver->engine->captured, alias));
+    if (*value == '/' && lender && !captures_recall(resolver->engine, lender, alias, &local, error))
+        return NULL;
+    Place *place = resolver->place;
+    if (local && ((place && place->mirrors) || file_exists(local)))
+        value = local;
+    return *value == '/' && place && resolver->scope.relocate ? place_map(place, value)
+                                                              : g_strdup(value);
 }
 
 /* In order of priority: a case's own, the command line, captures, vars, built-ins. */
@@ -113,13 +123,13 @@ static char *look_up(Resolver *resolver, const char *name, ValueKind *kind, GErr
     if (known)
         return g_strdup(known);
     if ((known = g_hash_table_lookup(engine->captured, name)))
-        return captured_there(resolver, known);
+        return captured_there(resolver, name, known, NULL, error);
     const Step *lender = g_hash_table_contains(engine->captured, name)
                              ? NULL
                              : captures_lender(engine, resolver->task, resolver->step, name);
     g_autofree char *lent = NULL;
     if (lender && (!captures_recall(engine, lender, name, &lent, error) || lent))
-        return lent ? captured_there(resolver, lent) : NULL;
+        return lent ? captured_there(resolver, name, lent, lender, error) : NULL;
     if ((known = json_text(engine->config->vars, name, NULL))) {
         *kind = VALUE_TEMPLATE;
         return g_strdup(known);

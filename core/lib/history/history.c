@@ -2,7 +2,6 @@
 
 #include "base/list.h"
 #include "history/levels.h"
-#include "history/tracks.h"
 
 /* A trend in the making. */
 typedef struct {
@@ -43,7 +42,7 @@ static void track_free(gpointer data) {
     g_free(track);
 }
 
-static Track *track_new(const StoredRun *newest, gboolean superseded) {
+static Track *track_new(const StoredRun *newest, TrackFate fate) {
     const cJSON *record = newest->record;
     Track *track = g_new(Track, 1);
     *track = (Track){.number = newest->track,
@@ -51,7 +50,7 @@ static Track *track_new(const StoredRun *newest, gboolean superseded) {
                      .machine = json_text(record, "machine", ""),
                      .variables = json_get(record, "variables"),
                      .newest = record,
-                     .superseded = superseded,
+                     .fate = fate,
                      .runs = g_ptr_array_new(),
                      .trends = g_ptr_array_new_with_free_func(trend_free),
                      .healths = g_ptr_array_new_with_free_func(health_free)};
@@ -137,20 +136,20 @@ static void add_run(Builder *builder, Track *track, const StoredRun *run) {
 static gboolean is_retired(const Builder *builder, const Trend *trend) {
     g_autofree char *key = health_key(trend->track, trend->selector);
     const Health *health = g_hash_table_lookup(builder->healths, key);
-    return trend->track->superseded ||
+    return trend->track->fate == TRACK_SUPERSEDED ||
            health->passed != trend_point(trend, trend->points->len - 1)->commit;
 }
 
 static void build(Builder *builder, double regression) {
     Timeline *timeline = builder->timeline;
     GPtrArray *runs = timeline->runs->list;
-    g_autofree gboolean *superseded = tracks_superseded(timeline->runs, builder->config);
+    g_autofree TrackFate *fates = tracks_fates(timeline->runs, builder->config);
     g_autofree Track **tracks = g_new0(Track *, timeline->runs->tracks);
     EACH (StoredRun, run, runs) {
         g_ptr_array_add(timeline->records, run->record);
         if (run->on_line && !tracks[run->track])
             g_ptr_array_add(timeline->tracks,
-                            tracks[run->track] = track_new(run, superseded[run->track]));
+                            tracks[run->track] = track_new(run, fates[run->track]));
         if (run->on_line)
             g_ptr_array_add(tracks[run->track]->runs, run);
     }

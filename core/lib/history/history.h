@@ -2,7 +2,7 @@
 #pragma once
 
 #include "config/config.h"
-#include "history/runs.h"
+#include "history/tracks.h"
 #include "results/compare.h"
 
 /* What the runs of one commit gave for one operator. */
@@ -43,9 +43,9 @@ typedef struct {
     const char *machine;    /* "" in the Python tool's records. */
     const cJSON *variables; /* May be NULL. */
     const cJSON *newest;    /* The record of its newest commit's last run, which may have failed. */
-    gboolean superseded;    /* See tracks_superseded(). */
-    GPtrArray *trends;      /* Trend, in the order first seen. */
-    GPtrArray *healths;     /* Health, likewise. */
+    TrackFate fate;
+    GPtrArray *trends;  /* Trend, in the order first seen. */
+    GPtrArray *healths; /* Health, likewise. */
 } Track;
 
 typedef struct {

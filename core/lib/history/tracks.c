@@ -1,7 +1,7 @@
 #include "history/tracks.h"
 
 #include "base/list.h"
-#include "base/text.h"
+#include "engine/engine.h"
 
 static char *key_of(const cJSON *record) {
     g_autoptr(GPtrArray) parts = strings_new();
@@ -43,33 +43,38 @@ static gboolean was_given(const cJSON *record, const char *name) {
     return !json_get(record, "given");
 }
 
-/* Whether it took a value from the config that the config no longer has. */
-static gboolean is_outdated(const cJSON *record, const Config *config) {
-    const cJSON *variable = NULL;
-    cJSON_ArrayForEach (variable, json_get(record, "variables")) {
+/* Its fate, if the test has run again since. */
+static TrackFate compare_with_config(const cJSON *record, const Config *config) {
+    const cJSON *variables = json_get(record, "variables"), *variable = NULL;
+    TrackFate fate = TRACK_CURRENT;
+    cJSON_ArrayForEach (variable, variables) {
         const char *name = variable->string;
         const char *now = name ? json_text(config->vars, name, NULL) : NULL;
-        if (now && !was_given(record, name) &&
+        if (name && !was_given(record, name) &&
             !record_variable_is(name, variable->valuestring, now))
-            return TRUE;
+            fate = MAX(fate, now ? TRACK_SUPERSEDED : TRACK_CONTINUED);
     }
-    return FALSE;
+    cJSON_ArrayForEach (variable, config->vars)
+        if (variables && engine_records_variable(variable->string, variable->valuestring) &&
+            !json_get(variables, variable->string))
+            fate = MAX(fate, TRACK_CONTINUED);
+    return fate;
 }
 
 static char *test_and_machine(const cJSON *record) {
     return g_strjoin("\t", json_text(record, "type", ""), json_text(record, "machine", ""), NULL);
 }
 
-gboolean *tracks_superseded(const Runs *runs, const Config *config) {
+TrackFate *tracks_fates(const Runs *runs, const Config *config) {
     g_autofree const StoredRun **last = g_new0(const StoredRun *, runs->tracks);
     EACH (StoredRun, run, runs->list)
         if (!last[run->track] || run->time > last[run->track]->time)
             last[run->track] = run;
     /* Of each test on each machine, the last run with the present values. */
     g_autoptr(GHashTable) current = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    gboolean *superseded = g_new0(gboolean, runs->tracks);
+    TrackFate *fates = g_new0(TrackFate, runs->tracks);
     for (guint i = 0; i < runs->tracks; i++) {
-        if (!last[i] || (superseded[i] = is_outdated(last[i]->record, config)))
+        if (!last[i] || (fates[i] = compare_with_config(last[i]->record, config)))
             continue;
         g_autofree char *key = test_and_machine(last[i]->record);
         const StoredRun *known = g_hash_table_lookup(current, key);
@@ -77,9 +82,9 @@ gboolean *tracks_superseded(const Runs *runs, const Config *config) {
             g_hash_table_replace(current, g_steal_pointer(&key), (StoredRun *)last[i]);
     }
     for (guint i = 0; i < runs->tracks; i++) {
-        g_autofree char *key = superseded[i] ? test_and_machine(last[i]->record) : NULL;
+        g_autofree char *key = fates[i] ? test_and_machine(last[i]->record) : NULL;
         const StoredRun *successor = key ? g_hash_table_lookup(current, key) : NULL;
-        superseded[i] = successor && successor->time > last[i]->time;
+        fates[i] = successor && successor->time > last[i]->time ? fates[i] : TRACK_CURRENT;
     }
-    return superseded;
+    return fates;
 }

@@ -6,6 +6,14 @@
 
 /* Sets runs->tracks, and each run's `track` and `on_line`. */
 void tracks_assign(Runs *runs);
-/* For each track, whether the config has since changed a variable that it took from there, and its
- * test has run on its machine with the new value. */
-gboolean *tracks_superseded(const Runs *runs, const Config *config);
+
+/* Whether a track has given way to one with the config's present variables: its test has since run
+ * with those on its machine. */
+typedef enum {
+    TRACK_CURRENT,
+    TRACK_CONTINUED, /* Variables were added or removed, so its regressions still say something. */
+    TRACK_SUPERSEDED /* One has another value. */
+} TrackFate;
+
+/* One for each track. */
+TrackFate *tracks_fates(const Runs *runs, const Config *config);

@@ -2,6 +2,9 @@
 
 /* Between the times of two files whose order counts. */
 static const gint64 RUNG = 1000;
+/* Sources that were written closer together than this are of one checkout, in no order that counts.
+ */
+static const gint64 BURST = NANOSECONDS / 100;
 /* Clocks that are closer than this are taken to agree. */
 static const gint64 SLACK = NANOSECONDS;
 
@@ -46,17 +49,18 @@ static void add_order(GPtrArray *orders, const char *path, gint64 time) {
                                             (int)(time % NANOSECONDS), path));
 }
 
-/* Sources that follow each other share a time, since each time costs a process there. Returns the
+/* The sources of one checkout share a time, since each time costs a process there. Returns the
  * last. */
 static gint64 add_ladder(const Dating *dating, GPtrArray *changed, GHashTable *tracked,
                          GPtrArray *orders) {
     g_ptr_array_sort_with_data(changed, oldest_first, (Dating *)dating);
     gint64 time = MAX(MIN(newest_there(dating), dating->now), dating->now - changed->len * RUNG);
-    gboolean after_source = FALSE;
+    const Entry *source = NULL; /* The file before, if it is one. */
     for (guint i = 0; i < changed->len; i++) {
-        gboolean source = g_hash_table_contains(tracked, changed->pdata[i]);
-        time += source && after_source ? 0 : RUNG;
-        after_source = source;
+        const Entry *here = local_file(dating, changed->pdata[i]);
+        gboolean is_source = g_hash_table_contains(tracked, changed->pdata[i]);
+        time += is_source && source && here->written - source->written < BURST ? 0 : RUNG;
+        source = is_source ? here : NULL;
         add_order(orders, changed->pdata[i], time);
     }
     return time;
