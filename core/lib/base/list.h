@@ -27,7 +27,8 @@ static inline GPtrArray *strings_borrow(const char *const *list) {
     return strings;
 }
 
-/* A view of the array as a NULL-terminated list, valid until the array changes. */
+/* A view of the array as a NULL-terminated list, valid until the array changes. It writes to the
+ * array, so no other thread may be using that. */
 static inline const char *const *strings_view(GPtrArray *strings) {
     g_ptr_array_add(strings, NULL);
     strings->len--;

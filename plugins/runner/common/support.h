@@ -16,7 +16,8 @@ forge_status remote_status(forge_context *ctx, const GError *error);
 /* An array that owns its strings. */
 GPtrArray *words_new(void);
 void words_add(GPtrArray *words, const char *const *more);
-/* A list that ends with NULL, valid until the array changes. */
+/* The array as a NULL-terminated list. It writes to the array, so no other thread may be using
+ * that. */
 const char *const *words_view(GPtrArray *words);
 /* Appends a space and the text as one word of bash, in ASCII alone so that no locale matters. */
 void request_add(GString *request, const char *text);

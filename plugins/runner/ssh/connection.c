@@ -11,7 +11,7 @@ static const double LOGIN_SECONDS = 60;
 
 struct Connection {
     char *key, *host;
-    GPtrArray *options; /* The user's, then forge's defaults: ssh takes the first of each. */
+    GStrv options; /* The user's, then forge's defaults: ssh takes the first of each. */
     guint keepalive, users;
     GMutex lock;
     char *folder, *socket; /* Only this user can reach the socket. */
@@ -55,7 +55,7 @@ Connection *connection_get(forge_context *ctx, const char *host) {
     Connection *connection = g_new(Connection, 1);
     *connection = (Connection){.key = g_steal_pointer(&key),
                                .host = g_strdup(host),
-                               .options = g_steal_pointer(&options),
+                               .options = g_strdupv((char **)words_view(options)),
                                .keepalive = keepalive,
                                .users = 1};
     g_mutex_init(&connection->lock);
@@ -78,7 +78,7 @@ void connection_release(Connection *connection) {
     if (connection->folder)
         rmdir(connection->folder);
     g_mutex_clear(&connection->lock);
-    g_ptr_array_unref(connection->options);
+    g_strfreev(connection->options);
     g_free(connection->key);
     g_free(connection->host);
     g_free(connection->folder);
@@ -117,7 +117,7 @@ static GPtrArray *route_as(const Connection *connection, const char *role) {
     GPtrArray *route = words_new();
     words_add(route, WORDS("ssh", role, "-oControlPersist=no", "-oBatchMode=yes",
                            "-oRemoteCommand=none", "-oClearAllForwardings=yes"));
-    words_add(route, words_view(connection->options));
+    words_add(route, (const char *const *)connection->options);
     words_add(route, WORDS("-T", "-S", connection->socket, "--", connection->host));
     return route;
 }
