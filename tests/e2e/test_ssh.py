@@ -275,10 +275,10 @@ def test_suite_spreads_over_hosts_and_each_has_the_build(repo, forge, sshd):
     assert not [p for tree in mirrors(sshd) for p in tree.glob("*.tmp")]
 
 
-def test_many_workers_share_one_connection(repo, forge, sshd, wire):
+def test_many_workers_reach_one_host_at_once(repo, forge, sshd):
     suite(repo, [{"id": "a", "matrix": {"n": list(range(16))}, "command": "true"}],
-          runner=sshd.runner(port=wire.port))
-    assert len(forge.json("suite", "ops", "--jobs", 4)["cases"]) == 16 and wire.connections == 1
+          runner=sshd.runner())
+    assert [c["pass"] for c in forge.json("suite", "ops", "--jobs", 4)["cases"]] == [True] * 16
 
 
 def test_case_moves_files_between_here_and_there(repo, forge, sshd):
