@@ -106,9 +106,11 @@ static gboolean show(Cli *cli, GError **error) {
         cJSON_AddItemToArray(plugins, item);
         print_plugin(cli->screen, item);
     }
+    if (plugins->child)
+        return TRUE;
     g_autoptr(GPtrArray) names = plugin_names(cli->host, KIND_COUNT);
     g_autofree char *offer = text_offer(wanted, "installed", names);
-    return plugins->child || fail(error, ERROR_USAGE, "unknown plugin '%s'%s", wanted, offer);
+    return fail(error, ERROR_USAGE, "unknown plugin '%s'%s", wanted, offer);
 }
 
 const Command command_plugin_list = {

@@ -119,13 +119,18 @@ static GPtrArray *tasks_of(const Pipeline *pipeline, const Task *task) {
 static gboolean rebuild_if_stale(Pipeline *pipeline, const Task *task, GError **error) {
     Session *session = pipeline->session;
     const Task *build = config_task(session->config, "build", NULL);
-    g_autoptr(GPtrArray) tasks = tasks_of(pipeline, task);
+    if (!build)
+        return TRUE;
     g_autofree char *reason = NULL;
-    if (!build || !ledger_needs_build(session->engine, build, &reason, error) ||
-        (!reason && !pipeline->built &&
-         !mirror_needs_build(session->engine, build, tasks, &reason, error)) ||
-        !reason)
-        return !*error;
+    if (!ledger_needs_build(session->engine, build, &reason, error))
+        return FALSE;
+    if (!reason && !pipeline->built) {
+        g_autoptr(GPtrArray) tasks = tasks_of(pipeline, task);
+        if (!mirror_needs_build(session->engine, build, tasks, &reason, error))
+            return FALSE;
+    }
+    if (!reason)
+        return TRUE;
     screen_say(session->cli->screen, SAY_INFO, "Rebuilding first: %s", reason);
     g_autoptr(GArray) jobs = g_array_new(FALSE, FALSE, sizeof(Job));
     Job job = job_for(build);

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "engine/engine.h"
-
 #include "engine/report.h"
 
 /* Waits for the commands in the way. `measures` if this one builds or measures. */

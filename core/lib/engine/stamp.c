@@ -15,10 +15,10 @@ struct Stamp {
 };
 
 /* A digest of the files' names and versions. */
-static char *digest_files(Place *place, GPtrArray *patterns, GError **error) {
+static char *digest_files(const Stamp *stamp, GError **error) {
     g_autoptr(GChecksum) sum = g_checksum_new(G_CHECKSUM_SHA256);
-    EACH (char, pattern, patterns) {
-        g_autoptr(GPtrArray) files = place_stat(place, pattern, error);
+    EACH (char, pattern, stamp->patterns) {
+        g_autoptr(GPtrArray) files = place_stat(stamp->place, pattern, error);
         if (!files)
             return NULL;
         EACH (PlaceFile, file, files) {
@@ -72,13 +72,16 @@ static gboolean heed_other_machines(Stamp *stamp, const Engine *engine, const St
     if (!note)
         return FALSE;
     const char *first = json_text(note, "first", NULL);
-    gboolean other = first && !g_str_equal(first, stamp->place->machine);
-    if (stamp->state == STAMP_ABSENT && (other || json_is_true(note, "others")))
+    gboolean noted = json_is_true(note, "others");
+    gboolean several = noted || (first && !g_str_equal(first, stamp->place->machine));
+    if (several && stamp->state == STAMP_ABSENT)
         stamp->state = STAMP_DIFFERS;
-    if (first && (!other || json_is_true(note, "others")))
+    if (!first)
+        json_set_text(note, "first", stamp->place->machine);
+    else if (several && !noted)
+        json_set(note, "others", cJSON_CreateTrue());
+    else
         return TRUE;
-    json_set(note, first ? "others" : "first",
-             first ? cJSON_CreateTrue() : cJSON_CreateString(stamp->place->machine));
     return json_save_state(path, note, WRITE_ATOMIC, error);
 }
 
@@ -106,8 +109,7 @@ Stamp *stamp_open(Engine *engine, const Plan *plan, const char *recipe, const ch
     if (script && !add_script(stamp, script, error))
         return NULL;
     stamp->saved = json_load_state(stamp->path, error);
-    g_autofree char *files =
-        stamp->saved ? digest_files(stamp->place, stamp->patterns, error) : NULL;
+    g_autofree char *files = stamp->saved ? digest_files(stamp, error) : NULL;
     if (!files)
         return NULL;
     stamp->state = compare(stamp, files);
@@ -136,7 +138,7 @@ gboolean stamp_void(Stamp *stamp, GError **error) {
 }
 
 gboolean stamp_apply(Stamp *stamp, GError **error) {
-    g_autofree char *files = digest_files(stamp->place, stamp->patterns, error);
+    g_autofree char *files = digest_files(stamp, error);
     if (!files || compare(stamp, files) == STAMP_MATCHES)
         return files != NULL;
     json_set_text(stamp->saved, "recipe", stamp->recipe);

@@ -6,8 +6,7 @@
 typedef enum {
     STAMP_ABSENT,
     STAMP_DIFFERS,
-    STAMP_EQUIVALENT, /* Only untracked files have changed, or the same files were
-                         committed. */
+    STAMP_EQUIVALENT, /* Only untracked files have changed, or the same files were committed. */
     STAMP_MATCHES
 } StampState;
 

@@ -140,7 +140,10 @@ static gboolean take(const cJSON *record, void *user) {
         return FALSE;
     g_autofree char *objection =
         query->likeness ? baseline_objection(query->likeness, record, FALSE) : NULL;
-    if (objection || !(is_selected(query->op, record) || failed_for_all(record)))
+    if (objection)
+        return TRUE;
+    gboolean selected = is_selected(query->op, record);
+    if (!selected && !failed_for_all(record))
         return TRUE;
     if (!query->tip)
         reader->next.commit =
@@ -148,8 +151,7 @@ static gboolean take(const cJSON *record, void *user) {
                            reader->next.time / G_USEC_PER_SEC);
     gboolean dirty = query->tip && json_is_true(record, "dirty");
     if (dirty || !reader->next.commit) {
-        *(dirty ? &reader->runs->dirty : &reader->runs->astray) +=
-            is_selected(query->op, record) ? 1 : 0;
+        *(dirty ? &reader->runs->dirty : &reader->runs->astray) += selected ? 1 : 0;
         return TRUE;
     }
     reader->next.record =

@@ -1,9 +1,8 @@
 /* The git executable. */
 #pragma once
 
-#include "host/process.h"
-
 #include "base/list.h"
+#include "host/process.h"
 
 typedef struct {
     Processes *processes; /* Borrowed. */

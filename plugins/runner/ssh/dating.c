@@ -1,4 +1,5 @@
 #include "dating.h"
+#include "survey.h"
 
 /* Between the times of two files whose order counts. */
 static const gint64 RUNG = 1000;
@@ -11,6 +12,39 @@ static const gint64 SLACK = NANOSECONDS;
 static const Entry *local_file(const Dating *dating, const char *path) {
     const Entry *here = g_hash_table_lookup(dating->local, path);
     return here->kind == 'f' ? here : NULL;
+}
+
+/* Sorts out the files to send that have changed here since they were last sent. */
+static void find_changed(Dating *dating, GHashTable *entries) {
+    for (guint i = 0; i < dating->sent->len; i++) {
+        char *path = dating->sent->pdata[i];
+        const Entry *known = g_hash_table_lookup(entries, path);
+        const Entry *here = g_hash_table_lookup(dating->local, path);
+        const Entry *there = g_hash_table_lookup(dating->remote, path);
+        if (!known || known->local == here->local || !there || there->kind != 'f')
+            continue;
+        g_hash_table_add(dating->changed, path);
+        if (known->local && !known->fetched && !imprint_equal(&known->remote, &there->remote) &&
+            !g_hash_table_contains(survey_tracked(dating->board), path))
+            g_hash_table_add(dating->contested, path);
+    }
+}
+
+static void add_sources(Dating *dating) {
+    g_autoptr(GHashTable) sent = g_hash_table_new(g_str_hash, g_str_equal);
+    for (guint i = 0; i < dating->sent->len; i++)
+        g_hash_table_add(sent, dating->sent->pdata[i]);
+    GHashTableIter items;
+    g_hash_table_iter_init(&items, survey_tracked(dating->board));
+    for (gpointer path; g_hash_table_iter_next(&items, &path, NULL);)
+        if (g_hash_table_contains(dating->local, path) && !g_hash_table_contains(sent, path))
+            g_ptr_array_add(dating->sent, g_strdup(path));
+}
+
+void dating_prepare(Dating *dating, GHashTable *entries) {
+    find_changed(dating, entries);
+    if (g_hash_table_size(dating->contested) && !dating->board->mid_task)
+        add_sources(dating);
 }
 
 static gint64 newest_there(const Dating *dating) {
@@ -66,7 +100,9 @@ static gint64 add_ladder(const Dating *dating, GPtrArray *changed, GHashTable *t
     return time;
 }
 
-gboolean dating_apply(const Dating *dating, Board *board, GHashTable *tracked, GError **error) {
+gboolean dating_apply(const Dating *dating, GError **error) {
+    Board *board = dating->board;
+    GHashTable *tracked = survey_tracked(board);
     g_autoptr(GPtrArray) changed = g_ptr_array_new();
     g_autoptr(GPtrArray) orders = words_new();
     for (guint i = 0; i < dating->sent->len; i++) {

@@ -12,6 +12,7 @@
 #include "board.h"
 
 typedef struct {
+    Board *board;
     GPtrArray *sent;            /* Paths. */
     GHashTable *local, *remote; /* Listings from before they were sent. */
     GHashTable *changed;        /* The set of those that replace another version. */
@@ -20,6 +21,8 @@ typedef struct {
     gint64 since;               /* When the last sync began, or zero. */
 } Dating;
 
+/* Fills `changed` and `contested` from the manifest's `entries`, and adds to `sent` what must go
+ * with them. */
+void dating_prepare(Dating *dating, GHashTable *entries);
 gboolean dating_is_needed(const Dating *dating);
-/* `tracked` is the set of the paths that git tracks. */
-gboolean dating_apply(const Dating *dating, Board *board, GHashTable *tracked, GError **error);
+gboolean dating_apply(const Dating *dating, GError **error);

@@ -7,5 +7,5 @@
 GHashTable *survey_local(const Board *board, GError **error);
 /* Has at least the paths of `wanted`, or with NULL all. Sets *now to the far side's time. */
 GHashTable *survey_remote(Board *board, GPtrArray *wanted, gint64 *now, GError **error);
-/* The set of the paths that git tracks, which lasts until the next sync. */
+/* The set of the paths that git tracks, empty outside git. It lasts until the next sync. */
 GHashTable *survey_tracked(Board *board);

@@ -134,33 +134,6 @@ static gboolean run_rsync(Board *board, const char *list, GError **error) {
            unavailable(error, "cannot copy %s to %s%s", board->place->root, board->host, complaint);
 }
 
-/* Sorts out the files to send that have changed here since they were last sent. */
-static void find_changed(Sync *sync, Dating *dating) {
-    for (guint i = 0; i < sync->sent->len; i++) {
-        char *path = sync->sent->pdata[i];
-        const Entry *known = g_hash_table_lookup(sync->manifest->entries, path);
-        const Entry *here = g_hash_table_lookup(sync->local, path);
-        const Entry *there = g_hash_table_lookup(sync->remote, path);
-        if (!known || known->local == here->local || !there || there->kind != 'f')
-            continue;
-        g_hash_table_add(dating->changed, path);
-        if (known->local && !known->fetched && !imprint_equal(&known->remote, &there->remote) &&
-            !g_hash_table_contains(survey_tracked(sync->board), path))
-            g_hash_table_add(dating->contested, path);
-    }
-}
-
-static void add_sources(Sync *sync) {
-    g_autoptr(GHashTable) sent = g_hash_table_new(g_str_hash, g_str_equal);
-    for (guint i = 0; i < sync->sent->len; i++)
-        g_hash_table_add(sent, sync->sent->pdata[i]);
-    GHashTableIter items;
-    g_hash_table_iter_init(&items, survey_tracked(sync->board));
-    for (gpointer path; g_hash_table_iter_next(&items, &path, NULL);)
-        if (g_hash_table_contains(sync->local, path) && !g_hash_table_contains(sent, path))
-            g_ptr_array_add(sync->sent, g_strdup(path));
-}
-
 /* With no `listing` the files are noted as on their way, for a sync that is cut short. */
 static gboolean note_sent(Sync *sync, GHashTable *listing, GError **error) {
     Board *board = sync->board;
@@ -185,11 +158,9 @@ static gboolean send_files(Sync *sync, GError **error) {
     Board *board = sync->board;
     g_autoptr(GHashTable) changed = g_hash_table_new(g_str_hash, g_str_equal);
     g_autoptr(GHashTable) contested = g_hash_table_new(g_str_hash, g_str_equal);
-    Dating dating = {sync->sent, sync->local, sync->remote, changed,
-                     contested,  sync->now,   sync->lead,   sync->since};
-    find_changed(sync, &dating);
-    if (g_hash_table_size(contested) && !board->mid_task)
-        add_sources(sync);
+    Dating dating = {board,     sync->sent, sync->local, sync->remote, changed,
+                     contested, sync->now,  sync->lead,  sync->since};
+    dating_prepare(&dating, sync->manifest->entries);
     g_autofree char *list = g_build_filename(board->state, "sending", NULL);
     g_autoptr(GString) names = g_string_new(NULL);
     /* A line that starts with # or ; would be a comment. */
@@ -199,8 +170,7 @@ static gboolean send_files(Sync *sync, GError **error) {
                       g_file_set_contents_full(list, names->str, (gssize)names->len,
                                                G_FILE_SET_CONTENTS_NONE, 0600, error) &&
                       run_rsync(board, list, error) &&
-                      (!dating_is_needed(&dating) ||
-                       dating_apply(&dating, board, survey_tracked(sync->board), error));
+                      (!dating_is_needed(&dating) || dating_apply(&dating, error));
     unlink(list);
     g_autoptr(GHashTable) after =
         copied ? survey_remote(board, sync->sent, &sync->now, error) : NULL;
